@@ -1,0 +1,1 @@
+"""Rebuild every shipped weight. See docs/training.md."""

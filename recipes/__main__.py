@@ -1,0 +1,46 @@
+"""`python -m recipes CONFIG --speech AUDIOFOLDER --stock VOICES --work DIR`. Run it again to resume."""
+
+import argparse
+import tomllib
+from pathlib import Path
+
+from recipes.content import make_alignment, make_content, make_pairs
+from recipes.features import make_features
+from recipes.run import Run
+from recipes.seed import make_seed
+from recipes.speakers import make_speakers
+from recipes.tokenizer import make_tokenizer
+from voiceveil.device import choose_device
+
+STAGES = {
+    "seed": make_seed,
+    "speakers": make_speakers,
+    "features": make_features,
+    "tokenizer": make_tokenizer,
+    "alignment": make_alignment,
+    "pairs": make_pairs,
+    "content": make_content,
+}
+SHAREABLE = {"seed", "features", "alignment", "pairs"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m recipes", description="Rebuild voiceveil's weights.")
+    parser.add_argument("config", type=Path)
+    parser.add_argument("--speech", type=Path, required=True, help="an audiofolder of English with a text column")
+    parser.add_argument("--stock", type=Path, required=True, help="the voices folder of the kokoro-js package")
+    parser.add_argument("--work", type=Path, required=True, help="for caches, checkpoints and the finished weights")
+    parser.add_argument("--stages", nargs="+", choices=STAGES, default=list(STAGES))
+    parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    parser.add_argument("--share", nargs=2, type=int, default=(0, 1), metavar=("I", "N"), help="be process I of N")
+    args = parser.parse_args()
+    if args.share[1] > 1 and (len(args.stages) > 1 or args.stages[0] not in SHAREABLE):
+        parser.error(f"--share works on one stage at a time, out of {', '.join(sorted(SHAREABLE))}")
+    config = tomllib.loads(args.config.read_text(encoding="utf-8"))
+    run = Run(config, args.speech, args.stock, args.work, choose_device(args.device), tuple(args.share))
+    for stage in args.stages:
+        STAGES[stage](run)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""The content flow, trained from tokens of real speech to Kokoro's features of the aligned phones."""
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional as F
+
+from recipes.run import Arrays, Run
+from recipes.stream import stream
+from recipes.tokenizer import align_speech, corrupt, labelled
+from recipes.train import crops, train
+from voiceveil.voice import flow
+from voiceveil.voice.content_flow import WARP, ContentFlow, ContentFlowSettings
+from voiceveil.voice.kokoro import CONTENT_WIDTH
+from voiceveil.voice.phones import spell, tidy
+from voiceveil.voice.tokenizer import Tokenizer
+
+_ALIGNMENT = "phones-final"
+
+
+def make_alignment(run: Run) -> None:
+    align_speech(run, _ALIGNMENT, Tokenizer.load(run.weights).to(run.device))
+
+
+def make_pairs(run: Run) -> None:
+    """The tokenizer errs less on its training speech than in use, so its input is corrupted here too."""
+    tokenizer = Tokenizer.load(run.weights).to(run.device)
+    takes = [take for take in labelled(run, _ALIGNMENT) if len(take["phones"]) and take["phones"][0] >= 0]
+
+    def make(number: int, rng: Generator) -> Arrays:
+        torch.manual_seed(number)
+        features = torch.from_numpy(takes[number]["features"]).to(run.device).float()[None]
+        tokens, _ = tokenizer.tokenize(corrupt(features, rng.uniform(0, run.config["content"]["dropout"]))[0])
+        content = run.kokoro.content(*spell(tidy(takes[number]["phones"])))
+        return {"tokens": tokens, "content": content.astype(np.float16)}
+
+    run.fill("pairs", len(takes), make)
+
+
+def make_content(run: Run) -> None:
+    config, codebook = run.config["content"], Tokenizer.load(run.weights).codebook
+    content = stream(run, "content", CONTENT_WIDTH, lambda: (pair["content"] for pair in run.items("pairs")))
+    tokens = torch.from_numpy(np.concatenate([pair["tokens"] for pair in run.items("pairs")]))
+    torch.manual_seed(0)
+    model = ContentFlow(ContentFlowSettings(*codebook.shape, config["width"], config["depth"], config["heads"]))
+    sample = torch.from_numpy(content[:: 1 + len(content) // 50_000].astype(np.float32))
+    model.codebook, model.mean, model.deviation = codebook, sample.mean(0), sample.var(0).mean().sqrt()
+
+    def losses() -> dict[str, Tensor]:
+        frames = crops(len(tokens), config)
+        x1 = (torch.from_numpy(content[frames]).to(run.device).float() - model.mean) / model.deviation
+        # Evenly spread times, of which the first few are exactly 0: those train the one-step regression.
+        u = (torch.arange(len(x1)) + torch.rand(len(x1))) / len(x1)
+        t = (((u - config["regression"]) / (1 - config["regression"])).clamp(min=0) ** WARP).to(run.device)
+        # This is the velocity's error weighted by (1 - t)^2, which keeps it bounded near t = 1.
+        return {"flow": F.mse_loss(model(flow.path(torch.randn_like(x1), x1, t), t, tokens[frames].to(run.device)), x1)}
+
+    train(run, "content", model, losses, config)
+    model.save(run.weights)

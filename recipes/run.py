@@ -1,0 +1,67 @@
+"""What every stage of a training run shares: settings, folders and cached arrays."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from safetensors.numpy import load_file, save_file
+
+from voiceveil.atomic import replacing
+from voiceveil.media.audiofolder import METADATA, read_rows
+from voiceveil.voice.kokoro import Kokoro
+
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass
+class Run:
+    config: dict[str, Any]
+    speech: Path  # an audiofolder with a text column
+    stock: Path  # Kokoro's voices/*.bin
+    work: Path
+    device: torch.device
+    share: tuple[int, int] = (0, 1)  # this process makes item n of a cache if n % share[1] == share[0]
+
+    @property
+    def weights(self) -> Path:
+        return self.work / "weights"
+
+    @cached_property
+    def kokoro(self) -> Kokoro:
+        return Kokoro(self.device)
+
+    @cached_property
+    def rows(self) -> list[dict[str, str]]:
+        rows = read_rows(self.speech / METADATA)
+        if not rows or "text" not in rows[0]:
+            raise SystemExit(f"{self.speech / METADATA} needs rows with a text column")
+        return rows
+
+    @cached_property
+    def takes(self) -> list[dict[str, str]]:
+        """The row of each take of real speech: an even spread of the rows, with repeats if `copies` is over 1."""
+        return [self.rows[int(place)] for place in np.arange(0, len(self.rows), 1 / self.config["features"]["copies"])]
+
+    def path(self, cache: str, number: int) -> Path:
+        return self.work / cache / f"{number:07}.safetensors"
+
+    def fill(self, cache: str, count: int, make: Callable[[int, Generator], Arrays]) -> None:
+        """Make the items that are missing. Each has its own seed, so a resumed run makes the same ones."""
+        for number in range(self.share[0], count, self.share[1]):
+            if not self.path(cache, number).exists():
+                arrays = make(number, np.random.default_rng([number, *cache.encode()]))
+                with replacing(self.path(cache, number)) as draft:
+                    save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, draft)
+            if number % 500 < self.share[1]:
+                print(f"{cache}: {number} of {count}", flush=True)
+
+    def item(self, cache: str, number: int) -> Arrays:
+        return load_file(self.path(cache, number))
+
+    def items(self, cache: str) -> Iterator[Arrays]:
+        return map(load_file, sorted((self.work / cache).glob("*.safetensors")))

@@ -1,0 +1,133 @@
+"""Phone labels for real speech, and the tokenizer trained on them.
+
+Kokoro's own speech trains a first aligner. That aligns real transcripts, which train a better one, and so on.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from recipes.run import Arrays, Run
+from recipes.stream import stream
+from recipes.train import crops, train
+from voiceveil.units import Ints
+from voiceveil.voice.align import align
+from voiceveil.voice.lexicon import split_words
+from voiceveil.voice.phones import PAUSE, PHONES
+from voiceveil.voice.tokenizer import Tokenizer, TokenizerSettings
+
+CACHES = ("kokoro", "noise", "speech", "pieces")
+_IGNORED = -100  # cross_entropy's default ignore_index
+_CERTAIN = 30.0  # these transcripts are right, so skipping and free speech are last resorts
+
+
+def align_speech(run: Run, cache: str, tokenizer: Tokenizer, every: int = 1) -> None:
+    def make(number: int, _: Generator) -> Arrays:
+        features = run.item("speech", number)["features"]
+        if number % every or not len(features):
+            return {"phones": np.full(len(features), _IGNORED), "free": np.ones(len(features), bool)}
+        _, scores = tokenizer.tokenize(torch.from_numpy(features).to(run.device).float())
+        phones, free = align(scores, split_words(run.takes[number]["text"]), _CERTAIN, 10 * _CERTAIN)
+        return {"phones": phones, "free": free}
+
+    run.fill(cache, len(run.takes), make)
+
+
+def labelled(run: Run, alignment: str | None) -> Iterator[Arrays]:
+    """Each take of CACHES with its `phones` (negative if it has none), and `free` where those are a guess."""
+    for cache in CACHES:
+        for number, take in enumerate(run.items(cache)):
+            frames = len(take["features"])
+            take = {"phones": np.full(frames, _IGNORED), "free": np.zeros(frames, bool)} | take
+            if alignment and cache == "speech":
+                take |= run.item(alignment, number)
+            elif alignment and cache == "pieces":
+                parent, start, length, before = take["place"]
+                whole, around = run.item(alignment, parent), (before, frames - before - length)
+                if len(whole["phones"]) and whole["phones"][0] != _IGNORED:
+                    take |= {name: np.pad(values[start : start + length], around) for name, values in whole.items()}
+            yield take
+
+
+def _neighbours(phones: Ints) -> Ints:
+    """(frames, 3): each frame's phone, the one before it and the one after."""
+    changes = np.r_[True, phones[1:] != phones[:-1]]
+    sequence, place = np.r_[PAUSE, phones[changes], PAUSE], np.cumsum(changes)
+    return np.column_stack([phones, sequence[place - 1], sequence[place + 1]])
+
+
+def corrupt(features: Tensor, strength: float) -> Tensor:
+    """Drop channels for whole windows, and single frames, so that no one cue is relied on."""
+    batch, frames, width = features.shape
+    channels = F.dropout(features.new_ones(batch, 1, width), strength)
+    return features * channels * (torch.rand(batch, frames, 1, device=features.device) > strength / 2)
+
+
+class _Trainee(nn.Module):
+    """The tokenizer, with the head that makes its tokens carry phones and the codebook's running statistics."""
+
+    usage: Tensor
+
+    def __init__(self, settings: TokenizerSettings) -> None:
+        super().__init__()
+        self.tokenizer = Tokenizer(settings)
+        self.head = nn.Sequential(nn.Linear(settings.code_width, 256), nn.SiLU(), nn.Linear(256, 3 * len(PHONES)))
+        self.register_buffer("usage", torch.zeros(settings.codebook_size))
+
+    def forward(self, features: Tensor, phones: Tensor) -> dict[str, Tensor]:
+        codes, scores = (value.flatten(0, 1) for value in self.tokenizer(features))
+        tokens = self.tokenizer.quantize(codes.detach())
+        quantized = self.tokenizer.codebook[tokens]
+        self._move_codebook(codes.detach(), tokens)
+        passed = (codes + (quantized - codes).detach()) * codes.shape[1] ** 0.5
+        guesses = self.head(passed).float().unflatten(1, (3, -1))
+        own, before, after = (F.cross_entropy(guesses[:, n], phones[:, n]) for n in range(3))
+        return {
+            "phones": F.cross_entropy(scores, phones[:, 0], label_smoothing=0.02),
+            "tokens": own,
+            "context": 0.25 * (before + after),
+            "commitment": (codes - quantized).square().sum(-1).mean(),
+        }
+
+    def _move_codebook(self, codes: Tensor, tokens: Tensor) -> None:
+        """Online k-means on the sphere. A code that falls out of use restarts on a frame of this batch."""
+        book = self.tokenizer.codebook
+        totals = (0.95 * self.usage[:, None] * book).index_add(0, tokens, 0.05 * codes)
+        self.usage.lerp_(torch.bincount(tokens, minlength=len(book)).float(), 0.05)
+        unused = self.usage < 0.03 * self.usage.mean()
+        totals[unused] = codes[torch.randint(len(codes), (int(unused.sum()),))]
+        self.usage[unused] = 0.2 * self.usage.mean()
+        book.copy_(F.normalize(totals, dim=-1))
+
+
+def _fit(run: Run, name: str, alignment: str | None, config: dict[str, Any]) -> Tokenizer:
+    width = run.item("kokoro", 0)["features"].shape[1]
+    features = stream(run, "features", width, lambda: (take["features"] for c in CACHES for take in run.items(c)))
+    labels, free = map(np.concatenate, zip(*((t["phones"], t["free"]) for t in labelled(run, alignment)), strict=True))
+    usable = np.flatnonzero(labels != _IGNORED)
+    phones = torch.from_numpy(_neighbours(np.where(free, _IGNORED, labels)))
+    source, sizes = run.config["features"], (config[size] for size in ("width", "depth", "codebook_size", "code_width"))
+    torch.manual_seed(0)
+    trainee = _Trainee(TokenizerSettings(source["encoders"], width, *sizes))
+
+    def losses() -> dict[str, Tensor]:
+        frames = usable[crops(len(usable), config)]
+        batch = corrupt(torch.from_numpy(features[frames]).to(run.device).float(), config["dropout"])
+        return trainee(batch, phones[frames.ravel()].to(run.device))
+
+    train(run, name, trainee, losses, config)
+    return trainee.tokenizer.requires_grad_(False)
+
+
+def make_tokenizer(run: Run) -> None:
+    alignment = None
+    for number, changes in enumerate(run.config["aligners"]):
+        aligner = _fit(run, f"aligner-{number}", alignment, run.config["tokenizer"] | changes)
+        alignment = f"phones-{number}"
+        align_speech(run, alignment, aligner, changes["align_every"])
+    _fit(run, "tokenizer", alignment, run.config["tokenizer"]).save(run.weights)

@@ -1,0 +1,69 @@
+"""Fresh mono files, with nothing in them but the samples given."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import numpy as np
+import soxr
+
+from voiceveil.atomic import replacing
+from voiceveil.media.read import Timeline
+from voiceveil.units import SPEAK_RATE, Floats
+
+
+class Format(NamedTuple):
+    container: str
+    codec: str
+    bit_rate: int = 0
+
+
+_OPUS = ("libopus", 48_000)
+FORMATS = {
+    "wav": Format("wav", "pcm_s16le"),
+    "flac": Format("flac", "flac"),
+    "aiff": Format("aiff", "pcm_s16be"),
+    "mp3": Format("mp3", "libmp3lame", 64_000),
+    "m4a": Format("ipod", "aac", 64_000),
+    "ogg": Format("ogg", *_OPUS),
+    "opus": Format("opus", *_OPUS),
+    "webm": Format("webm", *_OPUS),
+}
+
+
+def extension(path: Path) -> str:
+    return path.suffix.lower().removeprefix(".")
+
+
+def write(path: Path, blocks: Iterable[Floats], timeline: Timeline) -> None:
+    """Write blocks at SPEAK_RATE to the timeline's rate and length. If `blocks` raises, no file appears."""
+    form = FORMATS[extension(path)]
+    rates = av.Codec(form.codec, "w").audio_rates or [timeline.rate]
+    rate = min((rate for rate in rates if rate >= timeline.rate), default=max(rates))
+    options = {"fflags": "+bitexact", "rf64": "auto"}  # no encoder tag; WAV may pass 4 GB
+    with replacing(path) as draft, av.open(f"file:{draft}", "w", form.container, options=options) as container:
+        stream = container.add_stream(form.codec, rate, layout="mono")
+        assert isinstance(stream, av.AudioStream)
+        stream.bit_rate = min(form.bit_rate, 4 * rate)
+        container.start_encoding()
+        written = 0
+        for block in _fitted(blocks, rate, round(timeline.samples * rate / timeline.rate)):
+            frame = av.AudioFrame.from_ndarray(
+                (block.clip(-1, 1)[None] * 32767).round().astype(np.int16), "s16", "mono"
+            )
+            frame.sample_rate, frame.pts = rate, written
+            written += len(block)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+
+
+def _fitted(blocks: Iterable[Floats], rate: int, count: int) -> Iterator[Floats]:
+    """Exactly `count` samples at `rate`. The renderer's last frame is whole, so it may differ by a little."""
+    resampler = soxr.ResampleStream(SPEAK_RATE, rate, 1)
+    for block in blocks:
+        if len(resampled := resampler.resample_chunk(block)[:count]):
+            count -= len(resampled)
+            yield resampled
+    if count:
+        yield np.pad(resampler.resample_chunk(np.zeros(0, np.float32), last=True), (0, count))[:count]

@@ -1,0 +1,93 @@
+"""Transcript guidance: lay words on the sound where they fit it, and nowhere else.
+
+One Viterbi search decides both. Between any two words there may be a space, a pause or *free* speech, which takes
+the best-sounding phone in each frame and pays `doubt` per frame for it. Any word may be passed over at the cost of
+`skip`. So a word that was never spoken loses to the pause or the free speech in its place, and an "um" that the
+transcript left out survives as free speech.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from voiceveil.units import Floats, Ints, Mask, spans
+from voiceveil.voice.lexicon import pronounce, split_words
+from voiceveil.voice.phones import PAUSE, PHONES, SPACE, tidy, to_phones
+
+DOUBT = 1.5  # in nats
+SKIP = 5.0
+_FREE = len(PHONES)
+_UNKNOWN = _FREE + 1  # free speech where the transcript has a word that the dictionary lacks
+_UNKNOWN_DOUBT = 0.7
+_SWITCH = 1.0  # between kinds of gap
+_IMPOSSIBLE = 1e9
+
+
+class _Graph:
+    """States that each emit one class, with the (source, cost) of every way into them."""
+
+    def __init__(self, words: Sequence[str], skip: float) -> None:
+        self.emits: list[int] = []
+        self.entries: list[list[tuple[int, float]]] = []
+        self.before: list[float] = []  # the cost of starting in a state: that of skipping the words before it
+        self.after: list[float] = []  # and of ending in it
+        spoken = [pronounce(word) for word in words]
+        costs = np.cumsum([0.0, *(skip if ways else 0.0 for ways in spoken)])
+        gap = self._add_gap([], _FREE, 0.0, costs[-1])
+        for ways, before, through in zip(spoken, costs, costs[1:], strict=False):
+            arrivals = [(state, through - before) for state in gap]
+            for phones in map(to_phones, ways):
+                entries = [(state, 0.0) for state in gap]
+                for place, phone in enumerate(phones, 1):
+                    start = before if place == 1 else _IMPOSSIBLE
+                    end = costs[-1] - through if place == len(phones) else _IMPOSSIBLE
+                    entries = [(self._add(phone, entries, start, end), 0.0)]
+                arrivals += entries
+            gap = self._add_gap(arrivals, _FREE if ways else _UNKNOWN, through, costs[-1] - through)
+
+    def _add(self, emits: int, entries: list[tuple[int, float]], before: float, after: float) -> int:
+        state = len(self.emits)
+        self.emits.append(emits)
+        self.entries.append([(state, 0.0), *entries])
+        self.before.append(before)
+        self.after.append(after)
+        return state
+
+    def _add_gap(self, arrivals: list[tuple[int, float]], free: int, before: float, after: float) -> range:
+        gap = range(len(self.emits), len(self.emits) + 3)
+        for emits in (SPACE, PAUSE, free):
+            self._add(emits, [*arrivals, *((state, _SWITCH) for state in gap)], before, after)
+        return gap
+
+    def best_path(self, scores: Floats) -> Ints:
+        """The class of each frame, given scores (frames, classes)."""
+        widest = max(map(len, self.entries))
+        table = np.array([entries + entries[:1] * (widest - len(entries)) for entries in self.entries])
+        sources, costs, states = table[..., 0].astype(int), table[..., 1], np.arange(len(table))
+        emitted = scores[:, self.emits]
+        came_from = np.zeros(emitted.shape, int)
+        total = emitted[0] - np.array(self.before)
+        for frame in range(1, len(scores)):
+            options = total[sources] - costs
+            best = options.argmax(axis=1)
+            came_from[frame], total = sources[states, best], options[states, best] + emitted[frame]
+        path = [int((total - self.after).argmax())]
+        for step in came_from[:0:-1]:
+            path.append(step[path[-1]])
+        return np.array(self.emits)[path[::-1]]
+
+
+def align(scores: Floats, words: Sequence[str], doubt: float = DOUBT, skip: float = SKIP) -> tuple[Ints, Mask]:
+    """From log probabilities (frames, phones): each frame's phone, and whether it is free speech."""
+    best = scores.max(axis=1)
+    path = _Graph(words, skip).best_path(np.column_stack([scores, best - doubt, best - _UNKNOWN_DOUBT]))
+    free = path >= _FREE
+    return tidy(np.where(free, scores.argmax(axis=1), path)), free
+
+
+def guide(scores: Floats, text: str) -> tuple[Ints, Mask]:
+    """Each frame's phone, and whether to speak it rather than the token. A word is never split between the two."""
+    phones, free = align(scores, split_words(text))
+    for start, stop in spans(phones > SPACE):
+        free[start:stop] = free[start:stop].mean() > 0.3
+    return phones, ~free

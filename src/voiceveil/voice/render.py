@@ -1,0 +1,83 @@
+"""From a script and a voice to sound. The output starts as silence, and only the decoder adds to it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from scipy.ndimage import maximum_filter1d
+
+from voiceveil.chunks import cut
+from voiceveil.plan import Script
+from voiceveil.units import FRAME_RATE, SPEAK_HOP, TICKS_PER_FRAME, Floats, Ints, Mask, runs
+from voiceveil.voice.content_flow import ContentFlow
+from voiceveil.voice.kokoro import Kokoro
+from voiceveil.voice.phones import PAUSE, spell
+from voiceveil.voice.prosody import to_hertz
+from voiceveil.voice.speakers import Voice
+
+_LONGEST = 15 * FRAME_RATE
+_CONTEXT = FRAME_RATE // 2
+_AUDIBLE = 5  # frames of a pause, beside speech, that sounds may start or ring in
+_DECODED = 10  # frames of it that are decoded: the decoder normalizes over time, and long silences would upset it
+_FADE = np.linspace(0, 1, SPEAK_HOP, dtype=np.float32)
+_PEAK = 0.97
+
+
+def near(mask: Mask, frames: int) -> Mask:
+    return maximum_filter1d(mask, 2 * frames + 1)
+
+
+class Renderer:
+    def __init__(self, kokoro: Kokoro, content_flow: ContentFlow, steps: int) -> None:
+        self._kokoro, self._flow, self._steps = kokoro, content_flow, steps
+
+    def __call__(self, script: Script, voice: Voice) -> Iterator[Floats]:
+        """Blocks of samples at SPEAK_RATE that cover the script's frames."""
+        position = 0
+        for frames, sound in self._speech(script, voice):
+            for start, stop in runs(frames - np.arange(len(frames))):
+                yield from _silence(frames[start] - position)
+                yield sound[start:stop].ravel()
+                position = frames[stop - 1] + 1
+        yield from _silence(len(script.phones) - position)
+
+    def _speech(self, script: Script, voice: Voice) -> Iterator[tuple[Ints, Floats]]:
+        """Chunk by chunk with long pauses left out: frame numbers, and their sound (frames, SPEAK_HOP)."""
+        speech = script.phones != PAUSE
+        kept, audible = np.flatnonzero(near(speech, _DECODED)), near(speech, _AUDIBLE)
+        overhang = np.zeros((0, SPEAK_HOP), np.float32)
+        for chunk in cut(script.energy[kept * TICKS_PER_FRAME], _LONGEST, _CONTEXT):
+            frames = kept[chunk.first : chunk.last]
+            sound = self._decode(script.take(frames), voice).reshape(-1, SPEAK_HOP) * _gate(audible[frames])
+            sound *= _PEAK / max(_PEAK, np.abs(sound).max())
+            own = chunk.own(sound)
+            if len(overhang):
+                own[0] = own[0] * _FADE + overhang[0] * (1 - _FADE)
+            overhang = sound[chunk.stop - chunk.first :]
+            yield chunk.own(frames), own
+
+    def _decode(self, script: Script, voice: Voice) -> Floats:
+        pitch = to_hertz(script.semitones, voice.pitch)
+        sound = self._kokoro.decode(self._content(script), pitch, script.energy, voice.style)
+        if not np.isfinite(sound).all():
+            raise FloatingPointError("the decoder's output is not finite")
+        return sound
+
+    def _content(self, script: Script) -> Floats:
+        """Kokoro's own features for guided phones, and the flow's for the rest."""
+        content = self._kokoro.content(*spell(script.phones))
+        if not script.guided.all():
+            tokens = torch.from_numpy(script.tokens).to(self._flow.mean.device)
+            content[~script.guided] = self._flow.generate(tokens, self._steps).cpu().numpy()[~script.guided]
+        return content
+
+
+def _gate(audible: Mask) -> Floats:
+    """Gain (frames, SPEAK_HOP) that fades over one frame wherever `audible` changes."""
+    before = np.r_[audible[:1], audible[:-1]]
+    return before[:, None] * (1 - _FADE) + audible[:, None] * _FADE
+
+
+def _silence(frames: int) -> Iterator[Floats]:
+    for start in range(0, frames, _LONGEST):
+        yield np.zeros(min(_LONGEST, frames - start) * SPEAK_HOP, np.float32)

@@ -1,0 +1,53 @@
+"""Content tokens (VerAno): encoder features squeezed through a small codebook, one token per frame."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from voiceveil.units import Floats, Ints
+from voiceveil.voice.layers import Mixer
+from voiceveil.voice.phones import PHONES
+from voiceveil.weights import Network
+
+
+@dataclass(frozen=True)
+class TokenizerSettings:
+    encoders: dict[str, list[int]]  # layers, by hub name or folder
+    feature_width: int
+    width: int
+    depth: int
+    codebook_size: int
+    code_width: int
+
+
+class Tokenizer(Network):
+    FILE = "tokenizer.safetensors"
+    SETTINGS = TokenizerSettings
+    codebook: Tensor
+
+    def __init__(self, settings: TokenizerSettings) -> None:
+        super().__init__(settings)
+        self.entry = nn.Linear(settings.feature_width, settings.width)
+        self.blocks = nn.ModuleList(Mixer(settings.width, 2 ** (n % 3)) for n in range(settings.depth))
+        self.to_phones = nn.Linear(settings.width, len(PHONES))
+        self.to_code = nn.Linear(settings.width, settings.code_width)
+        self.register_buffer("codebook", F.normalize(torch.randn(settings.codebook_size, settings.code_width), dim=-1))
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """For (batch, frames, width): unit vectors to quantize, and the log probability of each phone."""
+        state = self.entry(features)
+        for block in self.blocks:
+            state = state + block(F.layer_norm(state, state.shape[-1:]))
+        state = F.layer_norm(state, state.shape[-1:])
+        return F.normalize(self.to_code(state).float(), dim=-1), self.to_phones(state).float().log_softmax(-1)
+
+    def quantize(self, codes: Tensor) -> Tensor:
+        with torch.autocast(codes.device.type, enabled=False):
+            return (codes @ self.codebook.T).argmax(-1)
+
+    def tokenize(self, features: Tensor) -> tuple[Ints, Floats]:
+        """For one clip's features: its tokens, and the log probabilities (frames, phones)."""
+        codes, scores = self(features[None])
+        return self.quantize(codes[0]).cpu().numpy(), scores[0].cpu().numpy()
