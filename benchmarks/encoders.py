@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from benchmarks.sets import Clips, clips, segments
+from benchmarks.sets import Clips, clips
 from recipes.augment import degrade, telephone
 from voiceveil.listen.encoder import Encoder
 from voiceveil.units import LISTEN_RATE
@@ -65,13 +65,12 @@ def main(speech: Path) -> None:
     rng = np.random.default_rng(0)
     train = spelled(clips(speech / "train", 5))
     books = spelled(clips(speech / "quick", 4))
-    calls = {path.name: path for path in (speech / "calls").glob("*.flac")}
     sets = {
         "train": [(degrade(samples, rng) if n % 2 else samples, phones) for n, (samples, phones) in enumerate(train)],
         "books": books,
         "books by telephone": [(telephone(samples, rng).astype(np.float32), phones) for samples, phones in books],
         "home": spelled(clips(speech / "languages")),
-        "calls": spelled(segments(speech / "calls" / "segments.csv", calls)),
+        "calls": spelled(clips(speech / "calls")),
     }
     seconds = {name: sum(len(samples) for samples, _ in items) / LISTEN_RATE for name, items in sets.items()}
     print("seconds:", seconds)

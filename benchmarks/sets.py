@@ -7,18 +7,18 @@ from voiceveil.media.read import read
 from voiceveil.units import LISTEN_RATE, Floats
 
 Clips = list[tuple[Floats, str]]
+_SPARE = 0.2  # seconds either side of a segment
 
 
-def clips(folder: Path, every: int = 1, language: str = "en") -> Clips:
-    rows = [row for row in read_rows(folder / METADATA) if row.get("language", "en") == language]
-    return [(read(folder / row["file_name"]).samples, row["text"]) for row in rows[::every]]
-
-
-def segments(table: Path, audio: dict[str, Path]) -> Clips:
-    """The rows of a `segments.csv`, cut with 0.2 s to spare from the file that `audio` gives for each name."""
-    whole = {name: read(path).samples for name, path in audio.items()}
-    cut = []
-    for row in read_rows(table):
-        start, stop = (int(LISTEN_RATE * at) for at in (float(row["start"]) - 0.2, float(row["end"]) + 0.2))
-        cut.append((whole[row["file_name"]][max(0, start) : stop], row["text"]))
-    return cut
+def clips(folder: Path, every: int = 1, audio: Path | None = None) -> Clips:
+    """The English rows of the folder's segments.csv or else its metadata.csv, read from `audio` if that is given."""
+    files = {path.stem: path for path in (audio or folder).iterdir()}
+    table = folder / "segments.csv" if (folder / "segments.csv").exists() else folder / METADATA
+    found = []
+    for row in [row for row in read_rows(table) if row.get("language", "en") == "en"][::every]:
+        samples = read(files[Path(row["file_name"]).stem]).samples
+        if "start" in row:
+            start, stop = (int(LISTEN_RATE * at) for at in (float(row["start"]) - _SPARE, float(row["end"]) + _SPARE))
+            samples = samples[max(0, start) : stop]
+        found.append((samples, row["text"]))
+    return found

@@ -75,12 +75,13 @@ class Pipeline:
     def listen(self, samples: Floats, advance: Advance = lambda share: None) -> Script:
         powers = power(samples)
         frames = len(powers) // TICKS_PER_FRAME
-        tokens, phones, guided = np.zeros(frames, np.int64), np.zeros(frames, np.int64), np.zeros(frames, bool)
+        tokens, phones, guided = np.zeros(frames, np.int64), np.full(frames, PAUSE), np.ones(frames, bool)
         pitch = np.zeros_like(powers)
         for chunk in cut(powers[::TICKS_PER_FRAME], _LONGEST, _CONTEXT):
             heard, own = samples[chunk.first * LISTEN_HOP : chunk.last * LISTEN_HOP], slice(chunk.start, chunk.stop)
-            tokens[own], phones[own], guided[own] = map(chunk.own, self._content(heard))
-            pitch.reshape(frames, -1)[own] = chunk.own(track_pitch(heard).reshape(-1, TICKS_PER_FRAME))
+            if heard.any():
+                tokens[own], phones[own], guided[own] = map(chunk.own, self._content(heard))
+                pitch.reshape(frames, -1)[own] = chunk.own(track_pitch(heard).reshape(-1, TICKS_PER_FRAME))
             advance(chunk.stop / frames)
         speech = phones != PAUSE
         return Script(tokens, phones, guided, to_semitones(pitch, speech), to_energy(powers, speech))

@@ -9,9 +9,12 @@ from voiceveil.units import LISTEN_RATE, Floats
 LOWEST, HIGHEST = 60, 600  # hertz
 _WINDOW = np.hanning(3 * LISTEN_RATE // LOWEST).astype(np.float32)
 _FFT_SIZE = 1280  # the window plus the longest lag, so that nothing wraps round
+_HERTZ = fft.rfftfreq(_FFT_SIZE, 1 / LISTEN_RATE)
+_BAND = ((_HERTZ > 50) / (1 + (_HERTZ / 2000) ** 4)).astype(np.float32)  # without rumble and hiss
+_HISS_SHARE = 0.3  # of it still counts against voicing, or the faint low end of an "s" would pass for pitch
 _LAGS = np.arange(LISTEN_RATE // HIGHEST, LISTEN_RATE // LOWEST + 1)
 _CANDIDATES = 6
-_VOICING = 0.42  # the correlation at which voiced and unvoiced tie
+_VOICING = 0.5  # the correlation at which voiced and unvoiced tie
 _SILENT = 10 ** (-32 / 10)  # of the active power
 _OCTAVE_BONUS = 0.02  # a period's multiples correlate as well as it does
 _JUMP_COST = 0.35  # per octave
@@ -22,9 +25,10 @@ def _candidates(samples: Floats) -> tuple[np.ndarray, np.ndarray]:
     """Per tick, the best few frequencies and their strengths."""
     frames = windows(samples, len(_WINDOW))
     spectrum = np.abs(fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * _WINDOW, _FFT_SIZE)) ** 2
-    spectrum[:, : 50 * _FFT_SIZE // LISTEN_RATE] = 0  # rumble
+    hiss = _HISS_SHARE * spectrum[:, _HERTZ > 2500].sum(axis=1, keepdims=True) * 2 / _FFT_SIZE
+    spectrum *= _BAND
     sound, window = (fft.irfft(s)[..., : _LAGS[-1] + 2] for s in (spectrum, np.abs(fft.rfft(_WINDOW, _FFT_SIZE)) ** 2))
-    correlation = sound / (sound[:, :1] + 1e-20) / (window / window[0])
+    correlation = sound / (sound[:, :1] + hiss + 1e-20) / (window / window[0])
     left, middle, right = (correlation[:, _LAGS + step] for step in (-1, 0, 1))
     peak = (middle > left) & (middle >= right)
     offset = np.where(peak, (left - right) / np.minimum(2 * (left - 2 * middle + right), -1e-9), 0)

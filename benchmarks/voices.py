@@ -1,0 +1,35 @@
+"""Say the same sentences in 100 pseudo-voices and every stock voice: `python -m benchmarks.voices STOCK OUT CLIP...`.
+
+`score_voices.py` scores the result.
+"""
+
+import sys
+from pathlib import Path
+
+import torch
+
+from recipes.stock import stock_voices
+from voiceveil import Settings
+from voiceveil.media.read import read
+from voiceveil.media.write import write
+from voiceveil.pipeline import Pipeline
+from voiceveil.vault import Vault
+from voiceveil.voice.kokoro import Kokoro
+from voiceveil.voice.speakers import Voice
+
+
+def main(stock: Path, out: Path, *clips: Path) -> None:
+    pipeline, vault = Pipeline(Settings()), Vault()
+    voices = {f"pseudo/{n}": pipeline.voice(vault.voice_seed(str(n)), []) for n in range(100)}
+    for name, vector in stock_voices(stock, Kokoro(torch.device("cpu"))).items():
+        voices[f"stock/{name}"] = Voice.from_vector(vector)
+    for clip in clips:
+        recording = read(clip)
+        script = pipeline.listen(recording.samples)
+        for name, voice in voices.items():
+            if not (target := out / name / f"{clip.stem}.wav").exists():
+                write(target, pipeline.render(script, voice), recording.timeline)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

@@ -1,0 +1,87 @@
+"""The command, as users run it."""
+
+import json
+import stat
+
+import numpy as np
+import pytest
+from helpers import likeness, load, save
+from typer.testing import CliRunner
+
+from voiceveil.cli.main import app
+from voiceveil.vault import Vault
+
+
+@pytest.fixture
+def run(loaded):
+    return lambda *words: CliRunner().invoke(app, ["anonymize", *map(str, words)])
+
+
+def test_one_file_uses_a_throw_away_key_and_says_that_words_stay(run, hello, tmp_path, data_home):
+    result = run(save(tmp_path / "in.wav", hello), "-o", tmp_path / "out.flac", "--words", "keep")
+    assert result.exit_code == 0
+    assert "Words were left as spoken" in result.stdout
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.wav", "out.flac"]
+    assert not list(data_home.iterdir())
+
+
+def test_unreadable_files_get_one_line_each_and_the_rest_finish(run, hello, tmp_path, data_home):
+    save(tmp_path / "in" / "jane doe.wav", hello)
+    (tmp_path / "in" / "empty.wav").touch()
+    (tmp_path / "in" / "[red]text\n.wav").write_text("not audio at all")
+    (tmp_path / "in" / "notes.txt").write_text("not a recording either")
+    result = run(tmp_path / "in", tmp_path / "missing.mp3", "-o", tmp_path / "out")
+    assert result.exit_code == 1
+    missing, text, empty = result.stderr.splitlines()
+    assert "missing.mp3: cannot be read (No such file" in missing
+    assert "[red]text\\n.wav: not audio" in text
+    assert "empty.wav: the file is empty" in empty
+
+    (output,) = (tmp_path / "out").iterdir()
+    (vault,) = (data_home / "voiceveil" / "vaults").iterdir()
+    assert "jane" not in output.name
+    assert str(vault) in result.stdout
+    assert Vault.open(vault).sources()[output].name == "jane doe.wav"
+    assert all(stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in [vault, *vault.rglob("*.json")])
+    assert json.loads((vault / "vault.json").read_text())["key"] not in result.output
+
+
+def test_fresh_keys_give_unrelated_outputs_and_one_key_the_same_in_any_order(run, hello, tmp_path):
+    first, second = save(tmp_path / "a.wav", hello), save(tmp_path / "b.wav", hello[:-400])
+    outputs = []
+    for number, (vault, files) in enumerate([("x", (first, second)), ("x", (second, first)), ("y", (first, second))]):
+        assert run(*files, "-o", tmp_path / f"out{number}", "--vault", tmp_path / vault).exit_code == 0
+        outputs.append({path.name: load(path) for path in (tmp_path / f"out{number}").iterdir()})
+    one, again, other = outputs
+    assert one.keys() == again.keys()
+    assert all(np.array_equal(one[name], again[name]) for name in one)
+    assert not one.keys() & other.keys()
+    assert likeness(max(one.values(), key=len), max(other.values(), key=len)) < 0.9
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["-o", "in.wav"], "would overwrite an input"),
+        (["-o", "out.xyz"], "cannot write the format xyz"),
+        (["-o", "out.wav", "--format", "mp3"], "disagrees"),
+        (["-o", "out", "--vault", "out/vault"], "must not hold one another"),
+        (["-o", "out.wav", "--voice-weight", "nan"], "from -1 to 1"),
+        (["-o", "out.wav", "--flow-steps", "0"], "from 1 to 100"),
+        (["-o", "out.wav", "--words", "replace"], "replace"),
+    ],
+)
+def test_wrong_usage_exits_with_2_and_writes_nothing(options, cause, run, hello, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    before = save(tmp_path / "in.wav", hello).read_bytes()
+    result = run("in.wav", *options)
+    assert result.exit_code == 2
+    assert cause in result.stderr
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("in.wav", before)]
+
+
+def test_an_output_that_cannot_be_written_is_a_one_line_error(run, hello, tmp_path):
+    (tmp_path / "file").touch()
+    result = run(save(tmp_path / "in.wav", hello), "-o", tmp_path / "file" / "out.wav")
+    assert result.exit_code == 1
+    assert "in.wav: its output cannot be written" in result.stderr

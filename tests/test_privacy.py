@@ -1,0 +1,71 @@
+"""What must never leave: source samples, usage data, and anything private in logs or temporary files."""
+
+import ast
+import dataclasses
+import os
+import subprocess
+import sys
+import typing
+
+import numpy as np
+import pytest
+from helpers import ROOT, save
+
+from voiceveil.plan import Script
+from voiceveil.voice.render import Renderer
+from voiceveil.voice.speakers import Voice
+
+WATCHED_RUN = """
+import os, sys
+
+class SwitchedOffFirst:
+    def find_spec(self, name, *_):
+        switch = {"onnxruntime": "ORT_DISABLE_TELEMETRY", "huggingface_hub": "HF_HUB_DISABLE_TELEMETRY"}.get(name)
+        if switch and os.environ.get(switch) != "1":
+            os._exit(77)
+
+sys.meta_path.insert(0, SwitchedOffFirst())
+sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and os._exit(78))
+from voiceveil.cli.main import app
+app()
+"""
+
+
+def test_a_run_is_offline_sends_no_usage_data_and_leaves_nothing_private(pipeline, sentences, tmp_path):
+    source = save(tmp_path / "jane-doe.wav", sentences[0])
+    (scratch := tmp_path / "scratch").mkdir()
+    environment = {name: value for name, value in os.environ.items() if name != "CI" and "TELEMETRY" not in name}
+    environment |= {"TMPDIR": str(scratch), "XDG_DATA_HOME": str(scratch)}
+    command = [sys.executable, "-c", WATCHED_RUN, "anonymize", source, "-o", tmp_path / "out.wav"]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "jane" not in result.stdout
+    assert "garden" not in result.stdout
+    assert b"jane" not in (tmp_path / "out.wav").read_bytes()
+    assert not [path for path in scratch.rglob("*") if path.is_file()]
+
+
+def test_the_renderer_takes_only_a_script_and_a_voice():
+    hints = typing.get_type_hints(Renderer.__call__)
+    assert [hint for name, hint in hints.items() if name != "return"] == [Script, Voice]
+    assert [field.name for field in dataclasses.fields(Voice)] == ["style", "pitch"]
+
+
+@pytest.mark.parametrize("field", [field.name for field in dataclasses.fields(Script)])
+def test_no_field_of_a_script_has_room_for_samples(field):
+    second = Script(np.zeros(40, int), np.zeros(40, int), np.zeros(40, bool), np.zeros(80), np.zeros(80))
+    with pytest.raises(ValueError, match="one value per"):
+        dataclasses.replace(second, **{field: np.zeros(16000)})
+
+
+def test_the_voice_package_imports_nothing_that_holds_source_samples():
+    trees = [ast.parse(path.read_text("utf-8")) for path in (ROOT / "src/voiceveil/voice").glob("*.py")]
+    imported = {
+        f"{getattr(node, 'module', '')}.{alias.name}".strip(".")
+        for tree in trees
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    }
+    assert "voiceveil.plan.Script" in imported
+    assert not [name for name in imported if {"av", "media", "listen", "pipeline", "jobs"} & set(name.split("."))]

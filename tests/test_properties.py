@@ -1,0 +1,88 @@
+"""What holds for any input."""
+
+import numpy as np
+import pytest
+import torch
+from helpers import tone
+from hypothesis import given
+from hypothesis import strategies as st
+
+from voiceveil.chunks import cut
+from voiceveil.listen.pitch import track_pitch
+from voiceveil.voice import flow
+from voiceveil.voice.align import align
+from voiceveil.voice.lexicon import pronounce, split_words
+from voiceveil.voice.phones import PAUSE, PHONES, SPACE, spell, tidy, to_phones
+from voiceveil.voice.prosody import to_energy, to_hertz, to_semitones
+
+seeds = st.integers(0, 2**32)
+phrases = st.lists(st.sampled_from(["the", "cats", "walked", "slowly", "home", "a", "i'm"]), min_size=1, max_size=6)
+
+
+@given(seeds, st.integers(0, 3000), st.integers(30, 900), st.integers(0, 40))
+def test_chunks_tile_the_timeline(seed, total, longest, context):
+    chunks, frames = cut(np.random.default_rng(seed).random(total), longest, context), np.arange(total)
+    assert [n for chunk in chunks for n in chunk.own(frames[chunk.first : chunk.last])] == list(frames)
+    assert all(min(total, longest // 3) <= chunk.stop - chunk.start <= longest for chunk in chunks)
+
+
+@given(st.integers(320, 560))
+def test_the_cut_falls_in_the_pause(place):
+    loudness = np.ones(900)
+    loudness[place - 10 : place + 10] = loudness[310] = 0
+    assert abs(cut(loudness, 600, 0)[0].stop - place) <= 10
+
+
+@given(st.lists(st.integers(0, 6), min_size=1, max_size=60))
+def test_spelling_covers_every_frame(phones):
+    letters, durations = spell(tidied := tidy(np.array(phones)))
+    assert len(letters) == len(durations)
+    assert durations.sum() == len(phones)
+    assert np.array_equal(tidy(tidied), tidied)
+
+
+def sound_of(words):
+    phones = np.repeat([PAUSE, *to_phones(" ".join(pronounce(word)[0] for word in words)), PAUSE], 2)
+    return phones, np.where(np.eye(len(PHONES))[phones], 0.0, -8.0)
+
+
+@given(phrases, phrases)
+def test_clear_sound_outweighs_any_transcript(said, written):
+    phones, scores = sound_of(said)
+    aligned, free = align(scores, said)
+    assert np.array_equal(aligned, phones)
+    assert not free.any()
+    assert np.mean(align(scores, written)[0][phones > SPACE] == phones[phones > SPACE]) >= 0.5
+
+
+@given(phrases, st.integers(0, 6))
+def test_alignment_keeps_an_unwritten_um_and_drops_unspoken_words(words, place):
+    phones, scores = sound_of([*words[:place], "um", *words[place:]])
+    aligned, free = align(scores, [*words, "subscribe", "please"])
+    assert np.array_equal(aligned, phones)
+    assert free.any()
+
+
+@given(st.text())
+def test_any_text_gives_only_known_phones(text):
+    assert all(set(way) <= set(PHONES[2:]) for word in split_words(text) for way in pronounce(word))
+
+
+@given(st.floats(65, 500))
+def test_pitch_is_found_within_a_third_of_a_semitone(hertz):
+    assert np.median(track_pitch(tone(0.3, hertz))) == pytest.approx(hertz, rel=0.02)
+
+
+@given(seeds, st.floats(0.5, 2), st.floats(1e-4, 100))
+def test_prosody_forgets_the_speakers_register_and_loudness(seed, register, gain):
+    rng = np.random.default_rng(seed)
+    pitch, power, speech = rng.uniform(100, 160, 200), rng.uniform(1e-4, 1e-2, 200), np.ones(100, bool)
+    assert np.allclose(to_semitones(pitch * register, speech), to_semitones(pitch, speech), atol=1e-3)
+    assert np.allclose(to_energy(power * gain, speech), to_energy(power, speech), atol=1e-3)
+    assert np.median(to_hertz(to_semitones(pitch, speech), 210)) == pytest.approx(210, rel=1e-3)
+
+
+@given(st.integers(1, 20))
+def test_euler_follows_the_straight_path_exactly(steps):
+    x0, x1 = torch.tensor([[1.0, -2.0]]), torch.tensor([[3.0, 5.0]])
+    assert torch.allclose(flow.euler(lambda x, t: (x1 - x) / (1 - t), x0, torch.linspace(0, 1, steps + 1)), x1)

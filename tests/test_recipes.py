@@ -1,0 +1,75 @@
+"""The recipes, end to end at toy size."""
+
+import tomllib
+
+import numpy as np
+import pytest
+import torch
+from helpers import ROOT, SENTENCES, load, save
+from torch import nn
+
+import voiceveil
+from recipes import train
+from recipes.__main__ import STAGES
+from recipes.run import Run
+
+
+def config(name):
+    return tomllib.loads((ROOT / "recipes" / f"{name}.toml").read_text())
+
+
+def test_both_configurations_have_the_same_settings():
+    small, paper = (
+        {part: set(values) for part, values in config(n).items() if part != "aligners"} for n in ("small", "paper")
+    )
+    assert small == paper
+
+
+def test_weights_rebuilt_from_an_audiofolder_run_the_main_job(pipeline, sentences, hello, tmp_path):
+    for number, samples in enumerate(sentences):
+        save(tmp_path / f"{number}.wav", samples)
+    (tmp_path / "metadata.csv").write_text(
+        "file_name,text\n" + "".join(f"{n}.wav,{t}\n" for n, t in enumerate(SENTENCES))
+    )
+    for number in range(8):
+        np.tile(pipeline.voice(number, []).style, (510, 1)).tofile(tmp_path / f"a{'fm'[number % 2]}_{number}.bin")
+    toy, tiny = config("small"), {"steps": 3, "width": 64, "depth": 1, "batch": 4, "frames": 40}
+    toy |= {"aligners": [tiny | {"align_every": 2}], "seed": {"utterances": 2}}
+    toy["features"] |= {"encoders": {"openai/whisper-small": [2]}, "copies": 1, "pieces": 3, "noise": 2}
+    for part in ("tokenizer", "content", "speakers"):
+        toy[part] |= tiny
+    toy["tokenizer"]["codebook_size"] = 32
+    toy["speakers"] |= {"blends": 200, "axes": 4}
+    run = Run(toy, tmp_path, tmp_path, tmp_path / "work", torch.device("cpu"))
+    for stage in STAGES.values():
+        stage(run)
+
+    settings = voiceveil.Settings(weights=run.weights, guidance=False, voice_weight=-0.5)
+    report = voiceveil.anonymize(save(tmp_path / "in.wav", hello), tmp_path / "out.wav", settings)
+    assert not report.failures
+    assert len(load(tmp_path / "out.wav")) == len(hello)
+
+
+def test_interrupted_training_ends_with_the_same_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(train, "_SAVE_EVERY", 4)
+
+    def fit(name, stop_at=None):
+        torch.manual_seed(0)
+        model, calls = nn.ModuleDict({"blocks": nn.Sequential(nn.Linear(40, 40))}), []
+
+        def losses():
+            calls.append(None)
+            if len(calls) == stop_at:
+                raise KeyboardInterrupt
+            return {"loss": model["blocks"](torch.randn(8, 40)).float().square().mean()}
+
+        train.train(
+            Run({}, tmp_path, tmp_path, tmp_path, torch.device("cpu")), name, model, losses, {"steps": 10, "rate": 0.01}
+        )
+        return model["blocks"][0].weight, len(calls)
+
+    with pytest.raises(KeyboardInterrupt):
+        fit("broken", stop_at=7)
+    (resumed, steps), (whole, _) = fit("broken"), fit("whole")
+    assert steps == 6
+    assert torch.equal(resumed, whole)
