@@ -43,7 +43,9 @@ def make_content(run: Run) -> None:
     content = stream(run, "content", CONTENT_WIDTH, lambda: (pair["content"] for pair in run.items("pairs")))
     tokens = torch.from_numpy(np.concatenate([pair["tokens"] for pair in run.items("pairs")]))
     torch.manual_seed(0)
-    model = ContentFlow(ContentFlowSettings(*codebook.shape, config["width"], config["depth"], config["heads"]))
+    model = ContentFlow(
+        ContentFlowSettings(len(codebook), codebook.shape[1], config["width"], config["depth"], config["heads"])
+    )
     sample = torch.from_numpy(content[:: 1 + len(content) // 50_000].astype(np.float32))
     model.codebook, model.mean, model.deviation = codebook, sample.mean(0), sample.var(0).mean().sqrt()
 

@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from recipes.augment import degrade, hiss, music
 from recipes.run import Arrays, Run
-from voiceveil.listen.encoder import LONGEST_SAMPLES, Encoders
+from voiceveil.listen.encoder import LONGEST_SAMPLES, Encoder
 from voiceveil.media.read import read
 from voiceveil.units import LISTEN_HOP, LISTEN_RATE, Floats, frame_count
 from voiceveil.voice.phones import PAUSE
@@ -20,7 +20,7 @@ from voiceveil.voice.phones import PAUSE
 
 def make_features(run: Run) -> None:
     config = run.config["features"]
-    encoder = Encoders(config["encoders"], run.device)
+    encoder = Encoder(config["encoder"], config["layers"], run.device)
     takes = len(run.takes)
 
     def encoded(samples: Floats, rng: Generator, chance: float) -> Arrays:

@@ -35,7 +35,7 @@ def frame_phones(utterance: Utterance) -> Ints:
 
 def make_seed(run: Run) -> None:
     count = run.config["seed"]["utterances"]
-    voices = blends(stock_voices(run.stock, run.kokoro), count, 1.0, np.random.default_rng(0))
+    voices = blends(stock_voices(run.stock, run.kokoro), count, np.random.default_rng(0))
 
     def make(number: int, rng: Generator) -> Arrays:
         words = [word for word in split_words(run.rows[rng.integers(len(run.rows))]["text"]) if pronounce(word)]

@@ -1,4 +1,4 @@
-"""Kokoro's stock voices, and the unlimited supply of blends between them that our voices are modelled on."""
+"""Kokoro's stock voices, and blends of them."""
 
 from pathlib import Path
 
@@ -25,11 +25,15 @@ def stock_voices(folder: Path, kokoro: Kokoro) -> dict[str, Floats]:
     return voices
 
 
-def blends(voices: dict[str, Floats], count: int, spread: float, rng: Generator) -> Floats:
-    """Draws from one Gaussian per gender (a name's second letter), `spread` times as wide as the voices are."""
+def by_gender(voices: dict[str, Floats]) -> list[Floats]:
+    """The women's and the men's vectors, going by the second letter of their names."""
+    return [np.stack([vector for name, vector in voices.items() if name[1] == gender]) for gender in "fm"]
+
+
+def blends(voices: dict[str, Floats], count: int, rng: Generator) -> Floats:
+    """Draws from one Gaussian per gender."""
     drawn = []
-    for gender in "fm":
-        pool = np.stack([vector for name, vector in voices.items() if name[1] == gender])
-        weights = rng.normal(0, spread / np.sqrt(len(pool)), (count, len(pool)))
+    for pool in by_gender(voices):
+        weights = rng.normal(0, 1 / np.sqrt(len(pool)), (count, len(pool)))
         drawn.append(pool.mean(axis=0) + weights @ (pool - pool.mean(axis=0)))
     return rng.permutation(np.concatenate(drawn))[:count].astype(np.float32)

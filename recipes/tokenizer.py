@@ -16,23 +16,25 @@ from recipes.run import Arrays, Run
 from recipes.stream import stream
 from recipes.train import crops, train
 from voiceveil.units import Ints
-from voiceveil.voice.align import align
+from voiceveil.voice.align import Costs, align
 from voiceveil.voice.lexicon import split_words
 from voiceveil.voice.phones import PAUSE, PHONES
 from voiceveil.voice.tokenizer import Tokenizer, TokenizerSettings
 
 CACHES = ("kokoro", "noise", "speech", "pieces")
 _IGNORED = -100  # cross_entropy's default ignore_index
-_CERTAIN = 30.0  # these transcripts are right, so skipping and free speech are last resorts
+_CERTAIN = Costs(
+    doubt=30, onset=0, skip=100
+)  # these transcripts are right, so skipping and free speech are last resorts
 
 
 def align_speech(run: Run, cache: str, tokenizer: Tokenizer, every: int = 1) -> None:
-    def make(number: int, _: Generator) -> Arrays:
+    def make(number: int, rng: Generator) -> Arrays:
         features = run.item("speech", number)["features"]
         if number % every or not len(features):
             return {"phones": np.full(len(features), _IGNORED), "free": np.ones(len(features), bool)}
         _, scores = tokenizer.tokenize(torch.from_numpy(features).to(run.device).float())
-        phones, free = align(scores, split_words(run.takes[number]["text"]), _CERTAIN, 10 * _CERTAIN)
+        phones, free = align(scores, split_words(run.takes[number]["text"]), _CERTAIN)
         return {"phones": phones, "free": free}
 
     run.fill(cache, len(run.takes), make)
@@ -113,7 +115,7 @@ def _fit(run: Run, name: str, alignment: str | None, config: dict[str, Any]) -> 
     phones = torch.from_numpy(_neighbours(np.where(free, _IGNORED, labels)))
     source, sizes = run.config["features"], (config[size] for size in ("width", "depth", "codebook_size", "code_width"))
     torch.manual_seed(0)
-    trainee = _Trainee(TokenizerSettings(source["encoders"], width, *sizes))
+    trainee = _Trainee(TokenizerSettings(source["encoder"], source["layers"], width, *sizes))
 
     def losses() -> dict[str, Tensor]:
         frames = usable[crops(len(usable), config)]

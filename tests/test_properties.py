@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from voiceveil.chunks import cut
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.voice import flow
-from voiceveil.voice.align import align
+from voiceveil.voice.align import GUIDANCE, align
 from voiceveil.voice.lexicon import pronounce, split_words
 from voiceveil.voice.phones import PAUSE, PHONES, SPACE, spell, tidy, to_phones
 from voiceveil.voice.prosody import to_energy, to_hertz, to_semitones
@@ -49,16 +49,16 @@ def sound_of(words):
 @given(phrases, phrases)
 def test_clear_sound_outweighs_any_transcript(said, written):
     phones, scores = sound_of(said)
-    aligned, free = align(scores, said)
+    aligned, free = align(scores, said, GUIDANCE)
     assert np.array_equal(aligned, phones)
     assert not free.any()
-    assert np.mean(align(scores, written)[0][phones > SPACE] == phones[phones > SPACE]) >= 0.5
+    assert np.mean(align(scores, written, GUIDANCE)[0][phones > SPACE] == phones[phones > SPACE]) >= 0.5
 
 
 @given(phrases, st.integers(0, 6))
 def test_alignment_keeps_an_unwritten_um_and_drops_unspoken_words(words, place):
     phones, scores = sound_of([*words[:place], "um", *words[place:]])
-    aligned, free = align(scores, [*words, "subscribe", "please"])
+    aligned, free = align(scores, [*words, "subscribe", "please"], GUIDANCE)
     assert np.array_equal(aligned, phones)
     assert free.any()
 

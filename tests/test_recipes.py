@@ -35,11 +35,11 @@ def test_weights_rebuilt_from_an_audiofolder_run_the_main_job(pipeline, sentence
         np.tile(pipeline.voice(number, []).style, (510, 1)).tofile(tmp_path / f"a{'fm'[number % 2]}_{number}.bin")
     toy, tiny = config("small"), {"steps": 3, "width": 64, "depth": 1, "batch": 4, "frames": 40}
     toy |= {"aligners": [tiny | {"align_every": 2}], "seed": {"utterances": 2}}
-    toy["features"] |= {"encoders": {"openai/whisper-small": [2]}, "copies": 1, "pieces": 3, "noise": 2}
+    toy["features"] |= {"encoder": "openai/whisper-small", "layers": [2], "copies": 1, "pieces": 3, "noise": 2}
     for part in ("tokenizer", "content", "speakers"):
         toy[part] |= tiny
     toy["tokenizer"]["codebook_size"] = 32
-    toy["speakers"] |= {"blends": 200, "axes": 4}
+    toy["speakers"] |= {"draws": 500}
     run = Run(toy, tmp_path, tmp_path, tmp_path / "work", torch.device("cpu"))
     for stage in STAGES.values():
         stage(run)

@@ -44,7 +44,7 @@ def test_a_quiet_noisy_telephone_call_is_understood(convert, hear, sentences):
 @pytest.mark.parametrize(
     "stage",
     [
-        "listen.encoder.Encoders.__call__",
+        "listen.encoder.Encoder.__call__",
         "listen.transcript.Recognizer.__call__",
         "pipeline.track_pitch",
         "voice.render.Renderer._content",
@@ -185,7 +185,7 @@ def test_voices_are_many_and_plausible():
     flow = SpeakerFlow.load(SHIPPED)
     voices = [flow.draw(seed) for seed in range(60)]
     pitches, styles = np.array([voice.pitch for voice in voices]), np.stack([voice.style for voice in voices])
-    assert 60 < pitches.min() < 130 < 190 < pitches.max() < 380
+    assert 60 < pitches.min() < 120 < 170 < pitches.max() < 230
     assert pdist(styles[:, :128]).min() > 0.5
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from voiceveil.chunks import cut
 from voiceveil.device import choose_device
 from voiceveil.errors import VoiceveilError
-from voiceveil.listen.encoder import Encoders
+from voiceveil.listen.encoder import Encoder
 from voiceveil.listen.level import power
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.listen.timbre import timbre
@@ -19,10 +19,10 @@ from voiceveil.media.write import write
 from voiceveil.plan import Script
 from voiceveil.settings import Settings
 from voiceveil.units import FRAME_RATE, LISTEN_HOP, SPEAK_HOP, TICKS_PER_FRAME, Floats, Ints, Mask
-from voiceveil.voice.align import guide
+from voiceveil.voice.align import guide, unguided
 from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.kokoro import Kokoro
-from voiceveil.voice.phones import PAUSE, tidy
+from voiceveil.voice.phones import PAUSE
 from voiceveil.voice.prosody import to_energy, to_semitones
 from voiceveil.voice.render import Renderer
 from voiceveil.voice.speakers import SpeakerFlow, Voice
@@ -43,7 +43,7 @@ class Pipeline:
         self._voice_weight = settings.voice_weight
         self._speakers = SpeakerFlow.load(weights)
         self._tokenizer = Tokenizer.load(weights).to(device)
-        self._encoder = Encoders(self._tokenizer.settings.encoders, device)
+        self._encoder = Encoder(self._tokenizer.settings.encoder, self._tokenizer.settings.layers, device)
         self._recognizer = Recognizer(device) if settings.guidance else None
         self.render = Renderer(Kokoro(device), ContentFlow.load(weights).to(device), settings.flow_steps)
 
@@ -89,7 +89,7 @@ class Pipeline:
     def _content(self, samples: Floats) -> tuple[Ints, Ints, Mask]:
         """Per frame: the token, the phone, and whether the transcript vouches for the phone."""
         tokens, scores = self._tokenizer.tokenize(self._encoder(samples))
-        phones = tidy(scores.argmax(axis=1))
+        phones, guided = unguided(scores)
         if self._recognizer and (phones != PAUSE).any() and (text := self._recognizer(samples)):
-            return tokens, *guide(scores, text)
-        return tokens, phones, np.zeros(len(phones), bool)
+            phones, guided = guide(scores, text)
+        return tokens, phones, guided

@@ -71,7 +71,7 @@ class Vault:
 
     def sources(self) -> dict[Path, Path]:
         """The source of every output that was planned with this vault."""
-        known = {}
+        known: dict[Path, Path] = {}
         for path in sorted(self.folder.glob("names/*.json"), key=os.path.getmtime) if self.folder else []:
             try:
                 known |= {Path(new): Path(old) for new, old in json.loads(path.read_bytes()).items()}

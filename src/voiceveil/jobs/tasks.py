@@ -37,7 +37,7 @@ def plan_tasks(inputs: Sequence[Path], output: Path, settings: Settings) -> tupl
         [output] * len(sources) if to_file else [output / n for n in _names(sources, form, vault, settings.keep_names)]
     )
     speakers = _speakers(sources, settings.voices)
-    tasks = [Task(source.path, *rest) for source, *rest in zip(sources, targets, speakers, strict=True)]
+    tasks = [Task(*fields) for fields in zip([source.path for source in sources], targets, speakers, strict=True)]
     _refuse_overwrites(tasks, [failure.source for failure in failures])
     return vault, tasks, failures
 

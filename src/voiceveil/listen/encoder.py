@@ -1,6 +1,6 @@
 """A frozen pretrained speech encoder: Whisper's, or any of the wav2vec2 family (HuBERT, WavLM) by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -85,13 +85,3 @@ class Encoder:
         joined = torch.cat([F.layer_norm(states[n][0].float(), states[n].shape[-1:]) for n in self._layers], dim=-1)
         place = (torch.arange(frames, device=joined.device) + 0.5) * LISTEN_HOP / _ENCODER_HOP
         return torch.lerp(joined[place.long()], joined[place.long() + 1], place.frac()[:, None])
-
-
-class Encoders:
-    """One or more encoders, given as layers by name, whose features are joined side by side."""
-
-    def __init__(self, layers: Mapping[str, Sequence[int]], device: torch.device) -> None:
-        self._encoders = [Encoder(name, chosen, device) for name, chosen in layers.items()]
-
-    def __call__(self, samples: Floats) -> Tensor:
-        return torch.cat([encoder(samples) for encoder in self._encoders], dim=-1)

@@ -53,7 +53,5 @@ class Recognizer:
             if (token := scores.argmax()) == self._tokenizer.eos_token_id:
                 break
             tokens.append(int(token))
-            step = model(
-                encoder_outputs=heard, decoder_input_ids=token[None, None], past_key_values=step.past_key_values
-            )
+            step = model(encoder_outputs=heard, decoder_input_ids=token[None, None], cache=step.cache)
         return self._tokenizer.decode(tokens)

@@ -45,7 +45,7 @@ def _opened(path: Path) -> Iterator[av.container.InputContainer]:
         with path.open("rb") as file:
             if not file.peek(1):
                 raise VoiceveilError("the file is empty")
-            with av.open(file, options={"protocol_whitelist": "none"}, metadata_errors="ignore") as container:
+            with av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore") as container:
                 yield container
     except av.FFmpegError as error:
         raise VoiceveilError(f"not audio that can be decoded ({error.strerror})") from error
@@ -111,7 +111,8 @@ def _blocks(container: av.container.InputContainer, stream: av.AudioStream) -> I
                     raise VoiceveilError(f"{frame.time - due:.1f} s of audio are missing at {seconds:.1f} s")
                 due = frame.time + frame.samples / frame.sample_rate
             for converted in to_float.resample(frame):
-                block = np.frombuffer(converted.planes[0], np.float32, converted.samples * shape[1])
+                block: Floats = np.frombuffer(memoryview(converted.planes[0]), np.float32)
+                block = block[: converted.samples * shape[1]]
                 if not np.isfinite(block).all():
                     raise VoiceveilError(f"the samples at {seconds:.1f} s are not numbers")
                 yield block.reshape(-1, shape[1]), frame.sample_rate
@@ -124,4 +125,4 @@ def _mono(channels: Floats) -> Floats:
     """The mean of the channels, with inverted ones turned over so that they don't cancel."""
     products = channels.T @ channels
     signs = np.where(products[products.diagonal().argmax()] < 0, -1, 1).astype(np.float32)
-    return channels @ (signs / len(signs))
+    return np.dot(channels, signs / len(signs))

@@ -41,7 +41,9 @@ def write(path: Path, blocks: Iterable[Floats], timeline: Timeline) -> None:
     form = FORMATS[extension(path)]
     rates = av.Codec(form.codec, "w").audio_rates or [timeline.rate]
     rate = min((rate for rate in rates if rate >= timeline.rate), default=max(rates))
-    options = {"fflags": "+bitexact", "rf64": "auto"}  # no encoder tag; WAV may pass 4 GB
+    options = {"fflags": "+bitexact"}  # no encoder tag
+    if form.container == "wav":
+        options["rf64"] = "auto"  # past 4 GB
     with replacing(path) as draft, av.open(f"file:{draft}", "w", form.container, options=options) as container:
         stream = container.add_stream(form.codec, rate, layout="mono")
         assert isinstance(stream, av.AudioStream)

@@ -1,12 +1,13 @@
 """Transcript guidance: lay words on the sound where they fit it, and nowhere else.
 
 One Viterbi search decides both. Between any two words there may be a space, a pause or *free* speech, which takes
-the best-sounding phone in each frame and pays `doubt` per frame for it. Any word may be passed over at the cost of
-`skip`. So a word that was never spoken loses to the pause or the free speech in its place, and an "um" that the
-transcript left out survives as free speech.
+the best-sounding phone in each frame, and any word may be passed over. Both have a cost. So a word that was never
+spoken loses to the pause or the free speech in its place, and an "um" that the transcript left out survives as free
+speech.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,8 +15,18 @@ from voiceveil.units import Floats, Ints, Mask, spans
 from voiceveil.voice.lexicon import pronounce, split_words
 from voiceveil.voice.phones import PAUSE, PHONES, SPACE, tidy, to_phones
 
-DOUBT = 1.5  # in nats
-SKIP = 5.0
+
+@dataclass(frozen=True)
+class Costs:
+    """What departing from the transcript costs, in nats."""
+
+    doubt: float  # per frame of free speech
+    onset: float  # per stretch of it
+    skip: float  # per phone of a word that is passed over
+
+
+GUIDANCE = Costs(doubt=1.5, onset=24.0, skip=3.0)
+_LEAST_FIT = 0.4  # a transcript that accounts for less of the speech than this fits only by chance
 _FREE = len(PHONES)
 _UNKNOWN = _FREE + 1  # free speech where the transcript has a word that the dictionary lacks
 _UNKNOWN_DOUBT = 0.7
@@ -26,24 +37,25 @@ _IMPOSSIBLE = 1e9
 class _Graph:
     """States that each emit one class, with the (source, cost) of every way into them."""
 
-    def __init__(self, words: Sequence[str], skip: float) -> None:
+    def __init__(self, words: Sequence[str], costs: Costs) -> None:
+        self.onset = costs.onset
         self.emits: list[int] = []
         self.entries: list[list[tuple[int, float]]] = []
         self.before: list[float] = []  # the cost of starting in a state: that of skipping the words before it
         self.after: list[float] = []  # and of ending in it
         spoken = [pronounce(word) for word in words]
-        costs = np.cumsum([0.0, *(skip if ways else 0.0 for ways in spoken)])
-        gap = self._add_gap([], _FREE, 0.0, costs[-1])
-        for ways, before, through in zip(spoken, costs, costs[1:], strict=False):
+        skips = np.cumsum([0.0, *(costs.skip * min(map(len, ways), default=0) for ways in spoken)])
+        gap = self._add_gap([], _FREE, 0.0, skips[-1])
+        for ways, before, through in zip(spoken, skips, skips[1:], strict=False):
             arrivals = [(state, through - before) for state in gap]
             for phones in map(to_phones, ways):
                 entries = [(state, 0.0) for state in gap]
                 for place, phone in enumerate(phones, 1):
                     start = before if place == 1 else _IMPOSSIBLE
-                    end = costs[-1] - through if place == len(phones) else _IMPOSSIBLE
+                    end = skips[-1] - through if place == len(phones) else _IMPOSSIBLE
                     entries = [(self._add(phone, entries, start, end), 0.0)]
                 arrivals += entries
-            gap = self._add_gap(arrivals, _FREE if ways else _UNKNOWN, through, costs[-1] - through)
+            gap = self._add_gap(arrivals, _FREE if ways else _UNKNOWN, through, skips[-1] - through)
 
     def _add(self, emits: int, entries: list[tuple[int, float]], before: float, after: float) -> int:
         state = len(self.emits)
@@ -56,7 +68,11 @@ class _Graph:
     def _add_gap(self, arrivals: list[tuple[int, float]], free: int, before: float, after: float) -> range:
         gap = range(len(self.emits), len(self.emits) + 3)
         for emits in (SPACE, PAUSE, free):
-            self._add(emits, [*arrivals, *((state, _SWITCH) for state in gap)], before, after)
+            onset = self.onset if emits == _FREE else 0.0
+            entries = [*arrivals, *((state, _SWITCH) for state in gap)]
+            # Free speech that runs on over a skipped word does not start anew.
+            entries = [(s, cost + onset * (s in gap or self.emits[s] < _FREE)) for s, cost in entries]
+            self._add(emits, entries, before + onset, after)
         return gap
 
     def best_path(self, scores: Floats) -> Ints:
@@ -77,17 +93,23 @@ class _Graph:
         return np.array(self.emits)[path[::-1]]
 
 
-def align(scores: Floats, words: Sequence[str], doubt: float = DOUBT, skip: float = SKIP) -> tuple[Ints, Mask]:
+def align(scores: Floats, words: Sequence[str], costs: Costs) -> tuple[Ints, Mask]:
     """From log probabilities (frames, phones): each frame's phone, and whether it is free speech."""
     best = scores.max(axis=1)
-    path = _Graph(words, skip).best_path(np.column_stack([scores, best - doubt, best - _UNKNOWN_DOUBT]))
+    path = _Graph(words, costs).best_path(np.column_stack([scores, best - costs.doubt, best - _UNKNOWN_DOUBT]))
     free = path >= _FREE
     return tidy(np.where(free, scores.argmax(axis=1), path)), free
 
 
-def guide(scores: Floats, text: str) -> tuple[Ints, Mask]:
+def unguided(scores: Floats) -> tuple[Ints, Mask]:
+    return tidy(scores.argmax(axis=1)), np.zeros(len(scores), bool)
+
+
+def guide(scores: Floats, text: str, costs: Costs = GUIDANCE) -> tuple[Ints, Mask]:
     """Each frame's phone, and whether to speak it rather than the token. A word is never split between the two."""
-    phones, free = align(scores, split_words(text))
+    phones, free = align(scores, split_words(text), costs)
+    if np.sum(~free & (phones > SPACE)) < _LEAST_FIT * np.sum(phones > SPACE):
+        return unguided(scores)
     for start, stop in spans(phones > SPACE):
         free[start:stop] = free[start:stop].mean() > 0.3
     return phones, ~free

@@ -1,23 +1,32 @@
 """Prosody (F3-VA): melody and stress with the speaker's own range and loudness taken out."""
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import distance_transform_edt, maximum_filter1d, uniform_filter1d
 
 from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Mask, spans
+from voiceveil.voice.phones import LEAD_FRAMES
 
 SILENCE = -9.5  # the decoder's lowest energy
 _LOUDEST = 9.5
-_SPEECH = 8.0  # its energy at the mean power of speech
+_SPEECH = 7.5  # its energy at the mean power of speech
 _PER_NAT = 1.08  # of power
+_FADE = 3.0  # per tick
+_NO_POWER = 1e-14
 _LEVEL_TICKS = 6 * FRAME_RATE * TICKS_PER_FRAME
 _WIDEST = 14  # semitones from the median; beyond it lie mostly the tracker's mistakes
 _LOWEST_HERTZ, _HIGHEST_HERTZ = 55, 550
-_BRIDGED_TICKS = 5  # the decoder expects pitch to carry on through a stop
+_BRIDGED_TICKS = 8  # the decoder expects pitch to carry on through a stop
+
+
+def _ticks_outside(speech: Mask) -> Floats:
+    """Per tick, how far it lies into a pause. A sound begins LEAD_FRAMES before its phone."""
+    sounding = np.repeat(maximum_filter1d(speech, LEAD_FRAMES + 1, origin=-(LEAD_FRAMES // 2)), TICKS_PER_FRAME)
+    return distance_transform_edt(~sounding) if speech.any() else np.full(len(sounding), np.inf)
 
 
 def to_semitones(pitch: Floats, speech: Mask) -> Floats:
     """Per tick, the distance from the median pitch of the speech; NaN where unvoiced."""
-    voiced = (pitch > 0) & np.repeat(speech, TICKS_PER_FRAME)
+    voiced = (pitch > 0) & (_ticks_outside(speech) <= TICKS_PER_FRAME)
     semitones = np.full(len(pitch), np.nan, np.float32)
     if voiced.any():
         semitones[voiced] = np.clip(12 * np.log2(pitch[voiced] / np.median(pitch[voiced])), -_WIDEST, _WIDEST)
@@ -25,14 +34,13 @@ def to_semitones(pitch: Floats, speech: Mask) -> Floats:
 
 
 def to_energy(power: Floats, speech: Mask) -> Floats:
-    """Per tick, the decoder's energy, relative to the few seconds of speech around it. Pauses are silent."""
-    spoken = np.repeat(speech, TICKS_PER_FRAME)
-    energy = np.full(len(power), SILENCE, np.float32)
-    if spoken.any():
-        powers = power[spoken].astype(float) + 1e-14
-        level = np.maximum(uniform_filter1d(powers, _LEVEL_TICKS), 1e-14)
-        energy[spoken] = np.clip(_SPEECH + _PER_NAT * np.log(powers / level), SILENCE, _LOUDEST)
-    return energy
+    """Per tick, the decoder's energy, relative to the few seconds of speech around it. Pauses fade to silence."""
+    if not speech.any():
+        return np.full(len(power), SILENCE, np.float32)
+    powers, spoken = power.astype(float) + _NO_POWER, np.flatnonzero(np.repeat(speech, TICKS_PER_FRAME))
+    level = np.interp(np.arange(len(power)), spoken, uniform_filter1d(powers[spoken], _LEVEL_TICKS))
+    energy = _SPEECH + _PER_NAT * np.log(powers / np.maximum(level, _NO_POWER))
+    return np.minimum(energy, _LOUDEST - _FADE * _ticks_outside(speech)).clip(SILENCE).astype(np.float32)
 
 
 def to_hertz(semitones: Floats, median: float) -> Floats:

@@ -17,8 +17,11 @@ from voiceveil.voice.speakers import Voice
 
 _LONGEST = 15 * FRAME_RATE
 _CONTEXT = FRAME_RATE // 2
-_AUDIBLE = 5  # frames of a pause, beside speech, that sounds may start or ring in
-_DECODED = 10  # frames of it that are decoded: the decoder normalizes over time, and long silences would upset it
+_AUDIBLE = 7  # frames of a pause, beside speech, that sounds may start or ring in
+_DECODED = 16  # frames of it that are decoded: the decoder normalizes over time, and long silences would upset it
+# For the same reason a short chunk is decoded after a carrier sentence, which is then cut off.
+_SHORT = 3 * FRAME_RATE
+_CARRIER = "$jˈɛs, ðæt ɪz hˌW wi sˈɔ ɪt.$"
 _FADE = np.linspace(0, 1, SPEAK_HOP, dtype=np.float32)
 _PEAK = 0.97
 
@@ -57,8 +60,13 @@ class Renderer:
             yield chunk.own(frames), own
 
     def _decode(self, script: Script, voice: Voice) -> Floats:
-        pitch = to_hertz(script.semitones, voice.pitch)
-        sound = self._kokoro.decode(self._content(script), pitch, script.energy, voice.style)
+        tracks = [self._content(script), to_hertz(script.semitones, voice.pitch), script.energy]
+        if len(script.phones) < _SHORT:
+            durations, *prosody = self._kokoro.prosody(_CARRIER, voice.style)
+            carrier = [self._kokoro.content(_CARRIER, durations), *prosody]
+            tracks = [np.concatenate(pair) for pair in zip(carrier, tracks, strict=True)]
+        content, pitch, energy = tracks
+        sound = self._kokoro.decode(content, pitch, energy, voice.style)[-len(script.phones) * SPEAK_HOP :]
         if not np.isfinite(sound).all():
             raise FloatingPointError("the decoder's output is not finite")
         return sound

@@ -14,7 +14,8 @@ from voiceveil.weights import Network
 
 @dataclass(frozen=True)
 class TokenizerSettings:
-    encoders: dict[str, list[int]]  # layers, by hub name or folder
+    encoder: str  # a hub name or a folder
+    layers: list[int]
     feature_width: int
     width: int
     depth: int
