@@ -6,22 +6,25 @@ from pathlib import Path
 
 from recipes.content import make_alignment, make_content, make_pairs
 from recipes.features import make_features
+from recipes.pieces import make_pieces
 from recipes.run import Run
 from recipes.seed import make_seed
 from recipes.speakers import make_speakers
-from recipes.tokenizer import make_tokenizer
+from recipes.tokenizer import make_aligners, make_tokenizer
 from voiceveil.device import choose_device
 
 STAGES = {
     "seed": make_seed,
     "speakers": make_speakers,
     "features": make_features,
+    "aligners": make_aligners,
+    "pieces": make_pieces,
     "tokenizer": make_tokenizer,
     "alignment": make_alignment,
     "pairs": make_pairs,
     "content": make_content,
 }
-SHAREABLE = {"seed", "features", "alignment", "pairs"}
+SHAREABLE = {"seed", "features", "pieces", "alignment", "pairs"}
 
 
 def main() -> None:

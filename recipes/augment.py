@@ -1,4 +1,4 @@
-"""What real recordings do to speech: rooms, noise, cheap microphones and telephones. Timing is never changed."""
+"""What real recordings do to speech: rooms, noise, cheap microphones, telephones and haste."""
 
 import numpy as np
 import soxr
@@ -51,6 +51,20 @@ def music(length: int, rng: Generator) -> np.ndarray:
     return mix
 
 
+def hurry(samples: Floats, count: int) -> Floats:
+    """The same speech at the same pitch in `count` samples, by overlapping the pieces that fit together best."""
+    size, slack = 400, 110
+    window, padded = signal.get_window("hann", size), np.pad(samples, (size // 2 + slack, 4 * size))
+    out, place = np.zeros(count + 2 * size), slack
+    for start in range(0, count + size // 2, size // 2):
+        if start:
+            aim = min(start * len(samples) // count, len(samples))
+            follows = padded[place + size // 2 :][:size]
+            place = aim + int(np.correlate(padded[aim : aim + size + 2 * slack], follows).argmax())
+        out[start : start + size] += padded[place : place + size] * window
+    return out[size // 2 :][:count].astype(np.float32)
+
+
 def reverberate(samples: np.ndarray, rng: Generator) -> np.ndarray:
     seconds = rng.uniform(0.1, 0.8)  # to fall by 60 dB
     time = np.arange(int(seconds * LISTEN_RATE)) / LISTEN_RATE
@@ -71,13 +85,13 @@ def telephone(samples: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def degrade(samples: Floats, rng: Generator) -> Floats:
-    """A random chain of room, noise, microphone and line."""
+    """A random chain of room, noise, microphone and line. Timing is not changed."""
     sound = reverberate(samples, rng) if rng.random() < 0.4 else samples
     if rng.random() < 0.7:
         noise = (music if rng.random() < 0.15 else hiss)(len(sound), rng)
         ratio = active_power(power(sound.astype(np.float32))) / np.mean(noise**2)
         sound = sound + noise * np.sqrt(ratio) * 10 ** (-rng.uniform(6, 35) / 20)
     sound = _coloured(sound, rng, rng.uniform(-0.2, 0.3), 4)
-    if rng.random() < 0.35:
+    if rng.random() < 0.42:
         sound = telephone(sound, rng)
     return (sound * 0.5 / (np.abs(sound).max() + 1e-9)).astype(np.float32)

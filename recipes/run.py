@@ -1,6 +1,6 @@
 """What every stage of a training run shares: settings, folders and cached arrays."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from numpy.random import Generator
 from safetensors.numpy import load_file, save_file
 
 from voiceveil.atomic import replacing
+from voiceveil.listen.encoder import Encoder
 from voiceveil.media.audiofolder import METADATA, read_rows
 from voiceveil.voice.kokoro import Kokoro
 
@@ -31,9 +32,18 @@ class Run:
     def weights(self) -> Path:
         return self.work / "weights"
 
+    @property
+    def last_alignment(self) -> str:
+        """The cache of phones from the last aligner."""
+        return f"phones-{len(self.config['aligners']) - 1}"
+
     @cached_property
     def kokoro(self) -> Kokoro:
         return Kokoro(self.device)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.config["features"]["encoder"], self.config["features"]["layers"], self.device)
 
     @cached_property
     def rows(self) -> list[dict[str, str]]:
@@ -63,5 +73,9 @@ class Run:
     def item(self, cache: str, number: int) -> Arrays:
         return load_file(self.path(cache, number))
 
+    def listing(self, caches: Sequence[str]) -> list[tuple[str, int]]:
+        """The cache and number of every item."""
+        return [(c, int(path.stem)) for c in caches for path in sorted((self.work / c).glob("*.safetensors"))]
+
     def items(self, cache: str) -> Iterator[Arrays]:
-        return map(load_file, sorted((self.work / cache).glob("*.safetensors")))
+        return (self.item(*place) for place in self.listing([cache]))

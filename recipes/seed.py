@@ -1,7 +1,7 @@
 """Kokoro's own speech, where phones, timing and voice are all known.
 
-It teaches the first aligner where Kokoro expects each phone to lie, supplies the fillers that read speech lacks,
-and pairs sound with voices.
+It teaches the first aligner where Kokoro expects each phone to lie, supplies the fillers and one-word replies that
+read speech lacks, and pairs sound with voices.
 """
 
 import numpy as np
@@ -16,6 +16,7 @@ from voiceveil.voice.phones import PAUSE, PHONES
 from voiceveil.voice.synthesis import Utterance, speak
 
 _FILLERS = ["um", "uh", "yeah", "okay", "oh", "hmm", "hi", "bye"]
+_REPLIES = [*_FILLERS, "yeah", "yeah", "yes", "no", "yep", "nope", "right", "sure", "well", "so", "thanks", "uh huh"]
 _QUIET = -1.0  # in Kokoro's units of energy
 
 
@@ -34,15 +35,19 @@ def frame_phones(utterance: Utterance) -> Ints:
 
 
 def make_seed(run: Run) -> None:
-    count = run.config["seed"]["utterances"]
+    sentences = run.config["seed"]["sentences"]
+    count = sentences + run.config["seed"]["replies"]
     voices = blends(stock_voices(run.stock, run.kokoro), count, np.random.default_rng(0))
 
-    def make(number: int, rng: Generator) -> Arrays:
+    def sentence(rng: Generator) -> str:
         words = [word for word in split_words(run.rows[rng.integers(len(run.rows))]["text"]) if pronounce(word)]
         words = words[-rng.integers(8, 15) :]
         if not words or rng.random() < 0.4:
             words.insert(rng.integers(len(words) + 1), str(rng.choice(_FILLERS)) + "," * int(rng.random() < 0.7))
-        text = " ".join(word + "," * int(word[-1] != "," and rng.random() < 0.07) for word in words).rstrip(",")
+        return " ".join(word + "," * int(word[-1] != "," and rng.random() < 0.07) for word in words).rstrip(",")
+
+    def make(number: int, rng: Generator) -> Arrays:
+        text = sentence(rng) if number < sentences else ". ".join(rng.choice(_REPLIES, 5))
         utterance = speak(run.kokoro, text + ".", voices[number, :-1], rng.uniform(0.8, 1.15))
         samples = soxr.resample(utterance.samples, SPEAK_RATE, LISTEN_RATE)
         return {"samples": samples, "phones": frame_phones(utterance), "voice": voices[number]}

@@ -3,7 +3,7 @@
 Kokoro's own speech trains a first aligner. That aligns real transcripts, which train a better one, and so on.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from recipes.run import Arrays, Run
-from recipes.stream import stream
+from recipes.stream import Stream
 from recipes.train import crops, train
 from voiceveil.units import Ints
 from voiceveil.voice.align import Costs, align
@@ -21,11 +21,10 @@ from voiceveil.voice.lexicon import split_words
 from voiceveil.voice.phones import PAUSE, PHONES
 from voiceveil.voice.tokenizer import Tokenizer, TokenizerSettings
 
-CACHES = ("kokoro", "noise", "speech", "pieces")
+CACHES = ("kokoro", "noise", "speech", "pieces")  # in the order that they get their phones
 _IGNORED = -100  # cross_entropy's default ignore_index
-_CERTAIN = Costs(
-    doubt=30, onset=0, skip=100
-)  # these transcripts are right, so skipping and free speech are last resorts
+# These transcripts are right, so skipping and free speech are last resorts.
+_CERTAIN = Costs(doubt=30, onset=0, skip=100)
 
 
 def align_speech(run: Run, cache: str, tokenizer: Tokenizer, every: int = 1) -> None:
@@ -40,20 +39,13 @@ def align_speech(run: Run, cache: str, tokenizer: Tokenizer, every: int = 1) -> 
     run.fill(cache, len(run.takes), make)
 
 
-def labelled(run: Run, alignment: str | None) -> Iterator[Arrays]:
-    """Each take of CACHES with its `phones` (negative if it has none), and `free` where those are a guess."""
-    for cache in CACHES:
-        for number, take in enumerate(run.items(cache)):
-            frames = len(take["features"])
-            take = {"phones": np.full(frames, _IGNORED), "free": np.zeros(frames, bool)} | take
-            if alignment and cache == "speech":
-                take |= run.item(alignment, number)
-            elif alignment and cache == "pieces":
-                parent, start, length, before = take["place"]
-                whole, around = run.item(alignment, parent), (before, frames - before - length)
-                if len(whole["phones"]) and whole["phones"][0] != _IGNORED:
-                    take |= {name: np.pad(values[start : start + length], around) for name, values in whole.items()}
-            yield take
+def labels(run: Run, cache: str, number: int, alignment: str | None) -> Arrays:
+    """A take's `phones` (negative if it has none), and `free` where those are a guess."""
+    if alignment and cache == "speech":
+        return run.item(alignment, number)
+    take = run.item(cache, number)
+    frames = len(take["features"])
+    return {"phones": take.get("phones", np.full(frames, _IGNORED)), "free": np.zeros(frames, bool)}
 
 
 def _neighbours(phones: Ints) -> Ints:
@@ -107,12 +99,13 @@ class _Trainee(nn.Module):
         book.copy_(F.normalize(totals, dim=-1))
 
 
-def _fit(run: Run, name: str, alignment: str | None, config: dict[str, Any]) -> Tokenizer:
+def _fit(run: Run, name: str, caches: Sequence[str], alignment: str | None, config: dict[str, Any]) -> Tokenizer:
     width = run.item("kokoro", 0)["features"].shape[1]
-    features = stream(run, "features", width, lambda: (take["features"] for c in CACHES for take in run.items(c)))
-    labels, free = map(np.concatenate, zip(*((t["phones"], t["free"]) for t in labelled(run, alignment)), strict=True))
-    usable = np.flatnonzero(labels != _IGNORED)
-    phones = torch.from_numpy(_neighbours(np.where(free, _IGNORED, labels)))
+    features = Stream(run, "features", caches, width)
+    takes = [labels(run, cache, number, alignment) for cache, number in run.listing(caches)]
+    aligned, free = (np.concatenate([take[part] for take in takes]) for part in ("phones", "free"))
+    usable = np.flatnonzero(aligned != _IGNORED)
+    phones = torch.from_numpy(_neighbours(np.where(free, _IGNORED, aligned)))
     source, sizes = run.config["features"], (config[size] for size in ("width", "depth", "codebook_size", "code_width"))
     torch.manual_seed(0)
     trainee = _Trainee(TokenizerSettings(source["encoder"], source["layers"], width, *sizes))
@@ -126,10 +119,14 @@ def _fit(run: Run, name: str, alignment: str | None, config: dict[str, Any]) -> 
     return trainee.tokenizer.requires_grad_(False)
 
 
-def make_tokenizer(run: Run) -> None:
+def make_aligners(run: Run) -> None:
     alignment = None
     for number, changes in enumerate(run.config["aligners"]):
-        aligner = _fit(run, f"aligner-{number}", alignment, run.config["tokenizer"] | changes)
+        caches = CACHES[:3] if alignment else CACHES[:2]
+        aligner = _fit(run, f"aligner-{number}", caches, alignment, run.config["tokenizer"] | changes)
         alignment = f"phones-{number}"
         align_speech(run, alignment, aligner, changes["align_every"])
-    _fit(run, "tokenizer", alignment, run.config["tokenizer"]).save(run.weights)
+
+
+def make_tokenizer(run: Run) -> None:
+    _fit(run, "tokenizer", CACHES, run.last_alignment, run.config["tokenizer"]).save(run.weights)

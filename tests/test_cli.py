@@ -5,7 +5,7 @@ import stat
 
 import numpy as np
 import pytest
-from helpers import likeness, load, save
+from helpers import likeness, load, noise, save
 from typer.testing import CliRunner
 
 from voiceveil.cli.main import app
@@ -23,6 +23,13 @@ def test_one_file_uses_a_throw_away_key_and_says_that_words_stay(run, hello, tmp
     assert "Words were left as spoken" in result.stdout
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.wav", "out.flac"]
     assert not list(data_home.iterdir())
+
+
+def test_a_recording_without_speech_is_named(run, hello, tmp_path):
+    result = run(save(tmp_path / "hiss.wav", noise(2)), save(tmp_path / "hello.wav", hello), "-o", tmp_path / "out")
+    assert result.exit_code == 0
+    (line,) = [line for line in result.stdout.splitlines() if "No speech" in line]
+    assert "hiss.wav" in line
 
 
 def test_unreadable_files_get_one_line_each_and_the_rest_finish(run, hello, tmp_path, data_home):

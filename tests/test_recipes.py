@@ -34,8 +34,9 @@ def test_weights_rebuilt_from_an_audiofolder_run_the_main_job(pipeline, sentence
     for number in range(8):
         np.tile(pipeline.voice(number, []).style, (510, 1)).tofile(tmp_path / f"a{'fm'[number % 2]}_{number}.bin")
     toy, tiny = config("small"), {"steps": 3, "width": 64, "depth": 1, "batch": 4, "frames": 40}
-    toy |= {"aligners": [tiny | {"align_every": 2}], "seed": {"utterances": 2}}
-    toy["features"] |= {"encoder": "openai/whisper-small", "layers": [2], "copies": 1, "pieces": 3, "noise": 2}
+    toy |= {"aligners": [tiny | {"align_every": 2}], "seed": {"sentences": 2, "replies": 1}}
+    toy["pieces"] = {"count": 4, "replies": 0.5}
+    toy["features"] |= {"encoder": "openai/whisper-small", "layers": [2], "copies": 1, "noise": 2}
     for part in ("tokenizer", "content", "speakers"):
         toy[part] |= tiny
     toy["tokenizer"]["codebook_size"] = 32

@@ -10,7 +10,7 @@ from scipy import signal
 from scipy.spatial.distance import pdist
 
 import voiceveil
-from recipes.augment import reverberate, telephone
+from recipes.augment import hurry, reverberate, telephone
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.listen.timbre import timbre
 from voiceveil.voice import render
@@ -102,23 +102,9 @@ def test_tiny_inputs_keep_their_length(count, convert, sentences):
 
 
 def test_a_lone_short_yeah_is_still_a_yeah(convert, hear, say):
-    yeah = shortened(say("Yeah.", speed=1.5), 0.15)
+    yeah = hurry(say("Yeah."), round(0.15 * RATE))
     assert hear(np.pad(yeah, RATE // 4)) == "yeah"
     assert hear(np.pad(convert(yeah), RATE // 4)) == "yeah"
-
-
-def shortened(samples, seconds):
-    """Faster speech at the same pitch, by overlapping the pieces that fit together best."""
-    size, count = 480, round(seconds * RATE)
-    window, out, place = np.hanning(size), np.zeros(count + size), 0
-    padded = np.pad(samples, (0, 2 * size))
-    for start in range(0, count, size // 2):
-        if start:
-            aim = max(0, start * (len(samples) - size) // count - 100)
-            follows = padded[place + size // 2 :][:size]
-            place = aim + np.correlate(padded[aim : aim + size + 200], follows).argmax()
-        out[start : start + size] += padded[place : place + size] * window
-    return out[:count].astype(np.float32)
 
 
 def test_whispered_speech_without_a_voiced_frame_is_spoken(convert, sentences, monkeypatch):

@@ -22,7 +22,7 @@ from voiceveil.units import FRAME_RATE, LISTEN_HOP, SPEAK_HOP, TICKS_PER_FRAME, 
 from voiceveil.voice.align import guide, unguided
 from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.kokoro import Kokoro
-from voiceveil.voice.phones import PAUSE
+from voiceveil.voice.phones import LEAD_FRAMES, PAUSE
 from voiceveil.voice.prosody import to_energy, to_semitones
 from voiceveil.voice.render import Renderer
 from voiceveil.voice.speakers import SpeakerFlow, Voice
@@ -31,6 +31,7 @@ from voiceveil.weights import SHIPPED
 
 _LONGEST = 22 * FRAME_RATE  # with its context, a chunk has to fit the encoder's window
 _CONTEXT = FRAME_RATE  # enough to hear whole a word that a cut runs through
+_TAIL = 2 * LEAD_FRAMES  # phones trail their sound, so the last ones lie past the end of the recording
 _LISTENING = 0.4  # its rough share of the work, for progress
 
 Advance = Callable[[float], None]  # called with the share of the work that is done
@@ -47,8 +48,8 @@ class Pipeline:
         self._recognizer = Recognizer(device) if settings.guidance else None
         self.render = Renderer(Kokoro(device), ContentFlow.load(weights).to(device), settings.flow_steps)
 
-    def convert(self, source: Path, target: Path, voice: Voice, advance: Advance) -> None:
-        """Write `target` whole, or raise and write nothing."""
+    def convert(self, source: Path, target: Path, voice: Voice, advance: Advance) -> bool:
+        """Write `target` whole and say whether it holds any speech, or raise and write nothing."""
         recording = read(source)
         script, timeline = self.listen(recording.samples, lambda share: advance(_LISTENING * share)), recording.timeline
         del recording
@@ -60,6 +61,7 @@ class Pipeline:
                 advance(done := min(1, done + (1 - _LISTENING) * len(block) / SPEAK_HOP / len(script.tokens)))
 
         write(target, blocks(), timeline)
+        return bool((script.phones != PAUSE).any())
 
     def voice(self, seed: int, recordings: Sequence[Path]) -> Voice:
         """The voice for a secret seed. At the default weight of 0, the speaker's recordings are not even opened."""
@@ -73,6 +75,7 @@ class Pipeline:
         return self._speakers.draw(seed, self._voice_weight, np.mean(timbres, axis=0))
 
     def listen(self, samples: Floats, advance: Advance = lambda share: None) -> Script:
+        samples = np.pad(samples, (0, _TAIL * LISTEN_HOP))
         powers = power(samples)
         frames = len(powers) // TICKS_PER_FRAME
         tokens, phones, guided = np.zeros(frames, np.int64), np.full(frames, PAUSE), np.ones(frames, bool)

@@ -34,6 +34,8 @@ def say_report(report: Report, output: Path) -> None:
     place = next(iter(report.outputs.values())) if len(report.outputs) == 1 else output
     written = f"{_count(len(report.outputs), 'recording')} in {_count(report.voices, 'new voice')}"
     print(_one_line(f"Wrote {written} to {place}.{failed}"))
+    for source in report.silent:
+        print(_one_line(f"No speech was found in {source}, so its output is silence."))
     if report.vault:
         print(_one_line(f"Keep the vault private, as it holds the key and the original names: {report.vault}"))
     print("Words were left as spoken: names, numbers and places can still identify someone.")

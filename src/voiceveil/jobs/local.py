@@ -18,6 +18,7 @@ Progress = Callable[[float, int], None]
 class Report:
     outputs: dict[Path, Path]  # by source
     failures: list[Failure]
+    silent: list[Path]  # sources in which no speech was found, so that their outputs are silence
     voices: int  # how many different ones the outputs have
     vault: Path | None  # None if the key was thrown away
 
@@ -39,7 +40,7 @@ def anonymize(
     paths = [Path(inputs)] if isinstance(inputs, Path | str) else list(map(Path, inputs))
     vault, tasks, failures = plan_tasks(paths, Path(output), settings)
     if not tasks:
-        return Report({}, failures, 0, vault.folder)
+        return Report({}, failures, [], 0, vault.folder)
 
     from voiceveil.pipeline import Pipeline  # takes seconds, which a usage error should not wait for
 
@@ -50,7 +51,7 @@ def anonymize(
         recordings[task.speaker].append(task.source)
     voice_of = cache(lambda speaker: pipeline.voice(vault.voice_seed(speaker), recordings[speaker]))
 
-    done = []
+    done, silent = [], []
     for number, task in enumerate(tasks):
 
         def advance(share: float, number: int = number) -> None:
@@ -58,12 +59,13 @@ def anonymize(
 
         advance(0)
         try:
-            pipeline.convert(task.source, task.target, voice_of(task.speaker), advance)
+            if not pipeline.convert(task.source, task.target, voice_of(task.speaker), advance):
+                silent.append(task.source)
             done.append(task)
         except Exception as error:
             failures.append(Failure(task.source, _cause(error)))
         advance(1)
-    return Report({t.source: t.target for t in done}, failures, len({t.speaker for t in done}), vault.folder)
+    return Report({t.source: t.target for t in done}, failures, silent, len({t.speaker for t in done}), vault.folder)
 
 
 def _cause(error: Exception) -> str:
