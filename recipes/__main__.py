@@ -33,6 +33,7 @@ def main() -> None:
     parser.add_argument("--speech", type=Path, required=True, help="an audiofolder of English with a text column")
     parser.add_argument("--stock", type=Path, required=True, help="the voices folder of the kokoro-js package")
     parser.add_argument("--work", type=Path, required=True, help="for caches, checkpoints and the finished weights")
+    parser.add_argument("--start", type=Path, help="weights of the same sizes to go on from")
     parser.add_argument("--stages", nargs="+", choices=STAGES, default=list(STAGES))
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument("--share", nargs=2, type=int, default=(0, 1), metavar=("I", "N"), help="be process I of N")
@@ -40,7 +41,9 @@ def main() -> None:
     if args.share[1] > 1 and (len(args.stages) > 1 or args.stages[0] not in SHAREABLE):
         parser.error(f"--share works on one stage at a time, out of {', '.join(sorted(SHAREABLE))}")
     config = tomllib.loads(args.config.read_text(encoding="utf-8"))
-    run = Run(config, args.speech, args.stock, args.work, choose_device(args.device), tuple(args.share))
+    if bool(args.start) == bool(config["aligners"]):
+        parser.error("give either --start or a configuration with aligners: one of them has to label the speech")
+    run = Run(config, args.speech, args.stock, args.work, choose_device(args.device), tuple(args.share), args.start)
     for stage in args.stages:
         STAGES[stage](run)
 

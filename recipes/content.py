@@ -48,7 +48,10 @@ def make_content(run: Run) -> None:
         ContentFlowSettings(len(codebook), codebook.shape[1], config["width"], config["depth"], config["heads"])
     )
     sample = torch.from_numpy(content[np.arange(0, len(tokens), 1 + len(tokens) // 50_000)].astype(np.float32))
-    model.codebook, model.mean, model.deviation = codebook, sample.mean(0), sample.var(0).mean().sqrt()
+    model.mean, model.deviation = sample.mean(0), sample.var(0).mean().sqrt()
+    if run.start:
+        model.load_state_dict(ContentFlow.load(run.start).state_dict())
+    model.codebook = codebook
 
     def losses() -> dict[str, Tensor]:
         frames = crops(len(tokens), config)

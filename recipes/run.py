@@ -27,6 +27,7 @@ class Run:
     work: Path
     device: torch.device
     share: tuple[int, int] = (0, 1)  # this process makes item n of a cache if n % share[1] == share[0]
+    start: Path | None = None  # weights that the tokenizer and content flow go on from
 
     @property
     def weights(self) -> Path:
@@ -34,8 +35,8 @@ class Run:
 
     @property
     def last_alignment(self) -> str:
-        """The cache of phones from the last aligner."""
-        return f"phones-{len(self.config['aligners']) - 1}"
+        """The cache of phones from the last aligner. Number 0 is the tokenizer in `start`."""
+        return f"phones-{len(self.config['aligners'])}"
 
     @cached_property
     def kokoro(self) -> Kokoro:

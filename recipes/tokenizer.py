@@ -109,6 +109,9 @@ def _fit(run: Run, name: str, caches: Sequence[str], alignment: str | None, conf
     source, sizes = run.config["features"], (config[size] for size in ("width", "depth", "codebook_size", "code_width"))
     torch.manual_seed(0)
     trainee = _Trainee(TokenizerSettings(source["encoder"], source["layers"], width, *sizes))
+    if run.start:
+        trainee.tokenizer.load_state_dict(Tokenizer.load(run.start).state_dict())
+        trainee.usage.fill_(config["batch"] * config["frames"] / config["codebook_size"])
 
     def losses() -> dict[str, Tensor]:
         frames = usable[crops(len(usable), config)]
@@ -120,8 +123,10 @@ def _fit(run: Run, name: str, caches: Sequence[str], alignment: str | None, conf
 
 
 def make_aligners(run: Run) -> None:
+    if run.start:
+        align_speech(run, run.last_alignment, Tokenizer.load(run.start).to(run.device))
     alignment = None
-    for number, changes in enumerate(run.config["aligners"]):
+    for number, changes in enumerate(run.config["aligners"], 1):
         caches = CACHES[:3] if alignment else CACHES[:2]
         aligner = _fit(run, f"aligner-{number}", caches, alignment, run.config["tokenizer"] | changes)
         alignment = f"phones-{number}"

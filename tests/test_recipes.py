@@ -1,5 +1,6 @@
 """The recipes, end to end at toy size."""
 
+import shutil
 import tomllib
 
 import numpy as np
@@ -12,17 +13,20 @@ import voiceveil
 from recipes import train
 from recipes.__main__ import STAGES
 from recipes.run import Run
+from voiceveil.voice.content_flow import ContentFlow
+from voiceveil.voice.tokenizer import Tokenizer
 
 
 def config(name):
     return tomllib.loads((ROOT / "recipes" / f"{name}.toml").read_text())
 
 
-def test_both_configurations_have_the_same_settings():
-    small, paper = (
-        {part: set(values) for part, values in config(n).items() if part != "aligners"} for n in ("small", "paper")
+@pytest.mark.parametrize("name", ["tune", "paper"])
+def test_all_configurations_have_the_same_settings(name):
+    small, other = (
+        {part: set(values) for part, values in config(n).items() if part != "aligners"} for n in ("small", name)
     )
-    assert small == paper
+    assert small == other
 
 
 def test_weights_rebuilt_from_an_audiofolder_run_the_main_job(pipeline, sentences, hello, tmp_path):
@@ -49,6 +53,16 @@ def test_weights_rebuilt_from_an_audiofolder_run_the_main_job(pipeline, sentence
     report = voiceveil.anonymize(save(tmp_path / "in.wav", hello), tmp_path / "out.wav", settings)
     assert not report.failures
     assert len(load(tmp_path / "out.wav")) == len(hello)
+
+    still = {"rate": 1e-6, "steps": 1}
+    toy |= {"aligners": [], "tokenizer": toy["tokenizer"] | still, "content": toy["content"] | still}
+    tuning = Run(toy, tmp_path, tmp_path, tmp_path / "tuning", torch.device("cpu"), start=run.weights)
+    for cache in ("seed", "speech", "noise", "kokoro"):
+        shutil.copytree(run.work / cache, tuning.work / cache)
+    for name in ("aligners", "pieces", "tokenizer", "alignment", "pairs", "content"):
+        STAGES[name](tuning)
+    assert torch.allclose(*(Tokenizer.load(r.weights).entry.weight for r in (run, tuning)), atol=1e-5)
+    assert torch.allclose(*(ContentFlow.load(r.weights).from_x.weight for r in (run, tuning)), atol=1e-5)
 
 
 def test_interrupted_training_ends_with_the_same_weights(tmp_path, monkeypatch):
