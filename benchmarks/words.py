@@ -21,7 +21,6 @@ from voiceveil.units import LISTEN_RATE
 def main(original: Path, anonymized: Path | None = None) -> None:
     folder = hub.fetch(RECOGNIZER, [*RECOGNIZER_FILES, "normalizer.json"])
     model, processor = load_whisper(folder, torch.device("cpu")), transformers.WhisperProcessor.from_pretrained(folder)
-    model.set_attn_implementation("eager")
     said, heard = [], []
     for samples, text in clips(original, audio=anonymized):
         mel = processor(samples, sampling_rate=LISTEN_RATE, return_tensors="pt").input_features.to(model.dtype)

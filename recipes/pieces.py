@@ -16,7 +16,7 @@ _RING = 2  # frames that a word may go on sounding into a pause
 def _excerpt(samples: Floats, phones: Ints, words: int, tempo: float, rng: Generator) -> tuple[Floats, Ints]:
     """The sound of some neighbouring words, and their phones. The sound starts LEAD_FRAMES before them."""
     edges = spans(phones > SPACE)
-    first = rng.integers(len(edges))
+    first = int(rng.integers(len(edges)))
     start, stop = edges[first][0], edges[min(first + words, len(edges)) - 1][1]
     end = stop + _RING if (phones[stop : stop + 1] == PAUSE).all() else stop - 1
     sound = np.pad(samples, (LEAD_FRAMES * LISTEN_HOP, 0))[start * LISTEN_HOP : (end + LEAD_FRAMES) * LISTEN_HOP]

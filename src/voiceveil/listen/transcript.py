@@ -11,6 +11,8 @@ RECOGNIZER = "openai/whisper-small"
 RECOGNIZER_FILES = (*ENCODER_FILES, "generation_config.json", "tokenizer.json", "tokenizer_config.json")
 _ENGLISH_ENOUGH = 0.15  # short or accented English is often given less than even odds
 _MOST_TOKENS_PER_SECOND = 9  # stops Whisper when it loops
+# Whisper was trained on windows of 30 s. Shorter ones cost less and do as well, given some silence after the speech.
+_SHORTEST_WINDOW, _LONGEST_WINDOW, _SILENCE = 10, 30, 4  # seconds
 
 
 class Recognizer:
@@ -30,7 +32,8 @@ class Recognizer:
     def __call__(self, samples: Floats) -> str | None:
         """The text of up to 30 s, or None if it is not English. Told to write English, Whisper would translate."""
         model, config = self._model, self._model.generation_config
-        mel = self._extractor(samples, sampling_rate=LISTEN_RATE, return_tensors="pt").input_features
+        window = min(max(len(samples) // LISTEN_RATE + _SILENCE, _SHORTEST_WINDOW), _LONGEST_WINDOW) * LISTEN_RATE
+        mel = self._extractor(samples, sampling_rate=LISTEN_RATE, max_length=window, return_tensors="pt").input_features
         encoder = model.get_encoder()
         heard = (
             encoder.layer_norm(whisper_states(encoder, mel.to(model.device, model.dtype), len(encoder.layers))[-1]),

@@ -23,9 +23,10 @@ class Costs:
     doubt: float  # per frame of free speech
     onset: float  # per stretch of it
     skip: float  # per phone of a word that is passed over
+    misfit: float  # per frame: a word that costs more than this is free speech after all
 
 
-GUIDANCE = Costs(doubt=1.5, onset=24.0, skip=3.0)
+GUIDANCE = Costs(doubt=1.5, onset=24.0, skip=3.0, misfit=5.0)
 _LEAST_FIT = 0.4  # a transcript that accounts for less of the speech than this fits only by chance
 _FREE = len(PHONES)
 _UNKNOWN = _FREE + 1  # free speech where the transcript has a word that the dictionary lacks
@@ -98,6 +99,9 @@ def align(scores: Floats, words: Sequence[str], costs: Costs) -> tuple[Ints, Mas
     best = scores.max(axis=1)
     path = _Graph(words, costs).best_path(np.column_stack([scores, best - costs.doubt, best - _UNKNOWN_DOUBT]))
     free = path >= _FREE
+    # The onset keeps words whole through a doubtful phone. It would also let any word take the place of a short sound.
+    for start, stop in spans(~free & (path > SPACE)):
+        free[start:stop] = np.mean(best[start:stop] - scores[range(start, stop), path[start:stop]]) > costs.misfit
     return tidy(np.where(free, scores.argmax(axis=1), path)), free
 
 

@@ -91,12 +91,15 @@ class ContentFlow(Network):
             state = block(state, time, bias)
         return self.exit(self.before_exit(state, time)).float()
 
-    def generate(self, tokens: Tensor, steps: int, temperature: float = 0.0) -> Tensor:
-        """Content (frames, CONTENT_WIDTH) for tokens (frames,). One step is plain regression."""
-        x0 = temperature * torch.randn(1, len(tokens), CONTENT_WIDTH, generator=torch.Generator().manual_seed(0))
+    def generate(self, tokens: Tensor, steps: int) -> Tensor:
+        """Content (frames, CONTENT_WIDTH) for tokens (frames,). One step is plain regression.
+
+        The path starts at the mode of the noise, since we want the likeliest phones and no variety.
+        """
+        x0 = torch.zeros(1, len(tokens), CONTENT_WIDTH, device=tokens.device)
 
         def velocity(x: Tensor, t: Tensor) -> Tensor:
             return (self(x, t, tokens[None]) - x) / (1 - t)
 
-        x1 = flow.euler(velocity, x0.to(tokens.device), torch.linspace(0, 1, steps + 1) ** WARP)
+        x1 = flow.euler(velocity, x0, torch.linspace(0, 1, steps + 1) ** WARP)
         return x1[0] * self.deviation + self.mean

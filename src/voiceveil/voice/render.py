@@ -12,7 +12,7 @@ from voiceveil.units import FRAME_RATE, SPEAK_HOP, TICKS_PER_FRAME, Floats, Ints
 from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.kokoro import Kokoro
 from voiceveil.voice.phones import PAUSE, spell
-from voiceveil.voice.prosody import to_hertz
+from voiceveil.voice.prosody import SILENCE, to_hertz
 from voiceveil.voice.speakers import Voice
 
 _LONGEST = 15 * FRAME_RATE
@@ -22,6 +22,7 @@ _DECODED = 16  # frames of it that are decoded: the decoder normalizes over time
 # For the same reason a short chunk is decoded after a carrier sentence, which is then cut off.
 _SHORT = 3 * FRAME_RATE
 _CARRIER = "$jˈɛs, ðæt ɪz hˌW wi sˈɔ ɪt.$"
+_RUN_UP = 12  # frames of pause that the decoder needs before the first phone, or it swallows it
 _FADE = np.linspace(0, 1, SPEAK_HOP, dtype=np.float32)
 _PEAK = 0.97
 
@@ -60,13 +61,14 @@ class Renderer:
             yield chunk.own(frames), own
 
     def _decode(self, script: Script, voice: Voice) -> Floats:
+        frames, script = len(script.phones), _with_run_up(script)
         tracks = [self._content(script), to_hertz(script.semitones, voice.pitch), script.energy]
-        if len(script.phones) < _SHORT:
+        if frames < _SHORT:
             durations, *prosody = self._kokoro.prosody(_CARRIER, voice.style)
             carrier = [self._kokoro.content(_CARRIER, durations), *prosody]
             tracks = [np.concatenate(pair) for pair in zip(carrier, tracks, strict=True)]
         content, pitch, energy = tracks
-        sound = self._kokoro.decode(content, pitch, energy, voice.style)[-len(script.phones) * SPEAK_HOP :]
+        sound = self._kokoro.decode(content, pitch, energy, voice.style)[-frames * SPEAK_HOP :]
         if not np.isfinite(sound).all():
             raise FloatingPointError("the decoder's output is not finite")
         return sound
@@ -78,6 +80,17 @@ class Renderer:
             tokens = torch.from_numpy(script.tokens).to(self._flow.mean.device)
             content[~script.guided] = self._flow.generate(tokens, self._steps).cpu().numpy()[~script.guided]
         return content
+
+
+def _with_run_up(script: Script) -> Script:
+    frames = max(0, _RUN_UP - int(np.argmax(script.phones != PAUSE)))
+    return Script(
+        np.pad(script.tokens, (frames, 0), "edge"),
+        np.pad(script.phones, (frames, 0), constant_values=PAUSE),
+        np.pad(script.guided, (frames, 0), constant_values=True),
+        np.pad(script.semitones, (frames * TICKS_PER_FRAME, 0), constant_values=np.nan),
+        np.pad(script.energy, (frames * TICKS_PER_FRAME, 0), constant_values=SILENCE),
+    )
 
 
 def _gate(audible: Mask) -> Floats:
