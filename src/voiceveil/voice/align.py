@@ -26,7 +26,7 @@ class Costs:
     misfit: float  # per frame: a word that costs more than this is free speech after all
 
 
-GUIDANCE = Costs(doubt=1.5, onset=24.0, skip=3.0, misfit=5.0)
+GUIDANCE = Costs(doubt=1.5, onset=24.0, skip=5.0, misfit=5.0)
 _LEAST_FIT = 0.4  # a transcript that accounts for less of the speech than this fits only by chance
 _FREE = len(PHONES)
 _UNKNOWN = _FREE + 1  # free speech where the transcript has a word that the dictionary lacks
