@@ -15,6 +15,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.sets import Clips, clips
 from recipes.augment import degrade, telephone
+from voiceveil.device import Backend
 from voiceveil.listen.encoder import Encoder
 from voiceveil.units import LISTEN_RATE
 from voiceveil.voice.lexicon import pronounce, split_words
@@ -75,9 +76,9 @@ def main(speech: Path) -> None:
     seconds = {name: sum(len(samples) for samples, _ in items) / LISTEN_RATE for name, items in sets.items()}
     print("seconds:", seconds)
     for name, layers in CANDIDATES.items():
-        encoder = Encoder(name, layers, torch.device("cpu"))
+        encoder = Encoder(name, layers, Backend.fastest(torch.device("cpu")))
         began = time.perf_counter()
-        encoded = {kind: [(encoder(samples), phones) for samples, phones in items] for kind, items in sets.items()}
+        encoded = {kind: [(encoder([samples])[0], phones) for samples, phones in items] for kind, items in sets.items()}
         print(f"{name}: {(time.perf_counter() - began) / sum(seconds.values()):.3f} s per second")
         for place, layer in enumerate(layers):
             one = {kind: [(f.chunk(len(layers), 1)[place], p) for f, p in items] for kind, items in encoded.items()}

@@ -3,10 +3,8 @@
 `score_voices.py` scores the result.
 """
 
-import sys
+import argparse
 from pathlib import Path
-
-import torch
 
 from recipes.stock import stock_voices
 from voiceveil import Settings
@@ -18,10 +16,10 @@ from voiceveil.voice.kokoro import Kokoro
 from voiceveil.voice.speakers import Voice
 
 
-def main(stock: Path, out: Path, *clips: Path) -> None:
-    pipeline, vault = Pipeline(Settings()), Vault()
+def main(stock: Path, out: Path, clips: list[Path], fast: bool) -> None:
+    pipeline, vault = Pipeline(Settings(fast=fast)), Vault()
     voices = {f"pseudo/{n}": pipeline.voice(vault.voice_seed(str(n)), []) for n in range(100)}
-    for name, vector in stock_voices(stock, Kokoro(torch.device("cpu"))).items():
+    for name, vector in stock_voices(stock, Kokoro()).items():
         voices[f"stock/{name}"] = Voice.from_vector(vector)
     for clip in clips:
         recording = read(clip)
@@ -32,4 +30,9 @@ def main(stock: Path, out: Path, *clips: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stock", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("clips", type=Path, nargs="+")
+    parser.add_argument("--fast", action="store_true")
+    main(**vars(parser.parse_args()))

@@ -13,14 +13,16 @@ import transformers
 
 from benchmarks.sets import clips
 from voiceveil import hub
-from voiceveil.listen.encoder import load_whisper
+from voiceveil.device import Backend, fast_dtype
+from voiceveil.listen.pretrained import load_whisper
 from voiceveil.listen.transcript import RECOGNIZER, RECOGNIZER_FILES
 from voiceveil.units import LISTEN_RATE
 
 
 def main(original: Path, anonymized: Path | None = None) -> None:
     folder = hub.fetch(RECOGNIZER, [*RECOGNIZER_FILES, "normalizer.json"])
-    model, processor = load_whisper(folder, torch.device("cpu")), transformers.WhisperProcessor.from_pretrained(folder)
+    model = load_whisper(folder, Backend(cpu := torch.device("cpu"))).to(fast_dtype(cpu))
+    processor = transformers.WhisperProcessor.from_pretrained(folder)
     said, heard = [], []
     for samples, text in clips(original, audio=anonymized):
         mel = processor(samples, sampling_rate=LISTEN_RATE, return_tensors="pt").input_features.to(model.dtype)

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from recipes.content import make_alignment, make_content, make_pairs
 from recipes.features import make_features
+from recipes.lessons import make_lessons, make_scripts
 from recipes.pieces import make_pieces
 from recipes.run import Run
 from recipes.seed import make_seed
 from recipes.speakers import make_speakers
 from recipes.tokenizer import make_aligners, make_tokenizer
+from recipes.vocoder import make_vocoder
 from voiceveil.device import choose_device
 
 STAGES = {
@@ -24,28 +26,35 @@ STAGES = {
     "pairs": make_pairs,
     "content": make_content,
 }
-SHAREABLE = {"seed", "features", "pieces", "alignment", "pairs"}
+VOCODER_STAGES = {"scripts": make_scripts, "lessons": make_lessons, "vocoder": make_vocoder}
+SHAREABLE = {"seed", "features", "pieces", "alignment", "pairs", "scripts", "lessons"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m recipes", description="Rebuild voiceveil's weights.")
     parser.add_argument("config", type=Path)
     parser.add_argument("--speech", type=Path, required=True, help="an audiofolder of English with a text column")
-    parser.add_argument("--stock", type=Path, required=True, help="the voices folder of the kokoro-js package")
+    parser.add_argument("--stock", type=Path, help="the voices folder of the kokoro-js package")
     parser.add_argument("--work", type=Path, required=True, help="for caches, checkpoints and the finished weights")
     parser.add_argument("--start", type=Path, help="weights of the same sizes to go on from")
-    parser.add_argument("--stages", nargs="+", choices=STAGES, default=list(STAGES))
+    parser.add_argument("--stages", nargs="+", choices=STAGES | VOCODER_STAGES)
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument("--share", nargs=2, type=int, default=(0, 1), metavar=("I", "N"), help="be process I of N")
     args = parser.parse_args()
-    if args.share[1] > 1 and (len(args.stages) > 1 or args.stages[0] not in SHAREABLE):
-        parser.error(f"--share works on one stage at a time, out of {', '.join(sorted(SHAREABLE))}")
     config = tomllib.loads(args.config.read_text(encoding="utf-8"))
-    if bool(args.start) == bool(config["aligners"]):
+    stages = VOCODER_STAGES if "vocoder" in config else STAGES
+    chosen = args.stages or list(stages)
+    if not set(chosen) <= set(stages):
+        parser.error(f"the stages of {args.config} are {', '.join(stages)}")
+    if args.share[1] > 1 and (len(chosen) > 1 or chosen[0] not in SHAREABLE):
+        parser.error(f"--share works on one stage at a time, out of {', '.join(sorted(SHAREABLE))}")
+    if stages is STAGES and not args.stock:
+        parser.error(f"{args.config} needs --stock")
+    if stages is STAGES and bool(args.start) == bool(config["aligners"]):
         parser.error("give either --start or a configuration with aligners: one of them has to label the speech")
     run = Run(config, args.speech, args.stock, args.work, choose_device(args.device), tuple(args.share), args.start)
-    for stage in args.stages:
-        STAGES[stage](run)
+    for stage in chosen:
+        stages[stage](run)
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def make_pairs(run: Run) -> None:
     def make(number: int, rng: Generator) -> Arrays:
         torch.manual_seed(number)
         features = torch.from_numpy(run.item(*takes[number])["features"]).to(run.device).float()[None]
-        tokens, _ = tokenizer.tokenize(corrupt(features, rng.uniform(0, run.config["content"]["dropout"]))[0])
+        tokens, _ = tokenizer.tokenize(list(corrupt(features, rng.uniform(0, run.config["content"]["dropout"]))))[0]
         content = run.kokoro.content(*spell(tidy(phones[takes[number]])))
         return {"tokens": tokens, "content": content.astype(np.float16)}
 

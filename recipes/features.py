@@ -29,7 +29,7 @@ def clean_take(run: Run, number: int) -> Floats:
 def encoded(run: Run, samples: Floats, rng: Generator, chance: float) -> Arrays:
     """The features of the samples, which are degraded first with the given chance."""
     heard = degrade(samples, rng) if rng.random() < chance else samples
-    return {"features": run.encoder(heard).half().cpu().numpy()}
+    return {"features": run.encoder([heard])[0].half().cpu().numpy()}
 
 
 def make_features(run: Run) -> None:

@@ -12,8 +12,10 @@ from numpy.random import Generator
 from safetensors.numpy import load_file, save_file
 
 from voiceveil.atomic import replacing
+from voiceveil.device import Backend
 from voiceveil.listen.encoder import Encoder
 from voiceveil.media.audiofolder import METADATA, read_rows
+from voiceveil.voice.full_decoder import FullDecoder
 from voiceveil.voice.kokoro import Kokoro
 
 Arrays = dict[str, np.ndarray]
@@ -40,11 +42,17 @@ class Run:
 
     @cached_property
     def kokoro(self) -> Kokoro:
-        return Kokoro(self.device)
+        return Kokoro()
+
+    @cached_property
+    def teacher(self) -> FullDecoder:
+        return FullDecoder(self.kokoro, Backend.fastest(self.device))
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder(self.config["features"]["encoder"], self.config["features"]["layers"], self.device)
+        return Encoder(
+            self.config["features"]["encoder"], self.config["features"]["layers"], Backend.fastest(self.device)
+        )
 
     @cached_property
     def rows(self) -> list[dict[str, str]]:

@@ -48,7 +48,7 @@ def make_seed(run: Run) -> None:
 
     def make(number: int, rng: Generator) -> Arrays:
         text = sentence(rng) if number < sentences else ". ".join(rng.choice(_REPLIES, 5))
-        utterance = speak(run.kokoro, text + ".", voices[number, :-1], rng.uniform(0.8, 1.15))
+        utterance = speak(run.kokoro, run.teacher, text + ".", voices[number, :-1], rng.uniform(0.8, 1.15))
         samples = soxr.resample(utterance.samples, SPEAK_RATE, LISTEN_RATE)
         return {"samples": samples, "phones": frame_phones(utterance), "voice": voices[number]}
 

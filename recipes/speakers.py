@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
 from recipes.augment import degrade
 from recipes.run import Run
 from recipes.stock import by_gender, stock_voices
-from recipes.train import train
+from recipes.train import solve, train
 from voiceveil.listen.timbre import TIMBRE_WIDTH, timbre
 from voiceveil.units import Floats
 from voiceveil.voice import flow
@@ -23,14 +23,6 @@ from voiceveil.voice.kokoro import STYLE_WIDTH
 from voiceveil.voice.speakers import SpeakerFlow, SpeakerSettings
 
 _HEARD = slice(STYLE_WIDTH // 2)  # the part of a style that the decoder reads
-
-
-def _solve(layer: nn.Linear, inputs: Tensor, outputs: Tensor, ridge: float) -> None:
-    """Set a linear layer by ridge regression."""
-    centred = inputs - inputs.mean(0)
-    gram = centred.T @ centred
-    layer.weight.copy_(torch.linalg.solve(gram + ridge * gram.diag().diag(), centred.T @ outputs).T)
-    layer.bias.copy_(outputs.mean(0) - layer.weight @ inputs.mean(0))
 
 
 def _strangers(stock: dict[str, Floats], config: dict[str, Any], rng: Generator) -> Floats:
@@ -61,7 +53,7 @@ def make_speakers(run: Run) -> None:
 
     torch.manual_seed(0)
     model = SpeakerFlow(SpeakerSettings(axes, config["width"], config["depth"], TIMBRE_WIDTH))
-    _solve(model.to_vector, points, vectors, 0.0)
+    solve(model.to_vector, points, vectors, 0.0)
     pairs = [
         (timbre(samples), seed["voice"])
         for seed in run.items("seed")
@@ -70,7 +62,7 @@ def make_speakers(run: Run) -> None:
     timbres, voices = (
         torch.from_numpy(np.stack(part)) for part in zip(*(p for p in pairs if p[0] is not None), strict=True)
     )
-    _solve(model.from_timbre, timbres, (voices - mean) @ whiten, 0.05)
+    solve(model.from_timbre, timbres, (voices - mean) @ whiten, 0.05)
 
     def losses() -> dict[str, Tensor]:
         x1 = points[torch.randint(len(points), (config["batch"],))].to(run.device)

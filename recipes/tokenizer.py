@@ -32,7 +32,7 @@ def align_speech(run: Run, cache: str, tokenizer: Tokenizer, every: int = 1) -> 
         features = run.item("speech", number)["features"]
         if number % every or not len(features):
             return {"phones": np.full(len(features), _IGNORED), "free": np.ones(len(features), bool)}
-        _, scores = tokenizer.tokenize(torch.from_numpy(features).to(run.device).float())
+        _, scores = tokenizer.tokenize([torch.from_numpy(features)])[0]
         phones, free = align(scores, split_words(run.takes[number]["text"]), _CERTAIN)
         return {"phones": phones, "free": free}
 

@@ -87,3 +87,11 @@ def train(
 def crops(length: int, config: dict[str, Any]) -> Tensor:
     """Indices (batch, frames) of random windows into a stream of takes laid end to end."""
     return torch.randint(length - config["frames"], (config["batch"], 1)) + torch.arange(config["frames"])
+
+
+def solve(layer: nn.Linear, inputs: Tensor, outputs: Tensor, ridge: float) -> None:
+    """Set a linear layer by ridge regression."""
+    centred = inputs - inputs.mean(0)
+    gram = centred.T @ centred
+    layer.weight.copy_(torch.linalg.solve(gram + ridge * gram.diag().diag(), centred.T @ outputs).T)
+    layer.bias.copy_(outputs.mean(0) - layer.weight @ inputs.mean(0))

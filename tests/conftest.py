@@ -5,8 +5,10 @@ from helpers import SENTENCES, load, save, trimmed
 from hypothesis import settings
 
 from voiceveil import Settings
+from voiceveil.device import Backend
 from voiceveil.listen.transcript import Recognizer
 from voiceveil.pipeline import Pipeline
+from voiceveil.voice.full_decoder import FullDecoder
 from voiceveil.voice.kokoro import Kokoro
 from voiceveil.voice.lexicon import split_words
 from voiceveil.voice.synthesis import speak
@@ -28,6 +30,11 @@ def pipeline():
     return Pipeline(Settings(device="cpu"))
 
 
+@pytest.fixture(scope="session")
+def fast():
+    return Pipeline(Settings(device="cpu", fast=True))
+
+
 @pytest.fixture
 def loaded(pipeline, monkeypatch):
     """Lets runs with the default models share one copy of them."""
@@ -36,17 +43,21 @@ def loaded(pipeline, monkeypatch):
 
 @pytest.fixture(scope="session")
 def kokoro():
-    return Kokoro(torch.device("cpu"))
+    return Kokoro()
 
 
 @pytest.fixture(scope="session")
-def say(pipeline, kokoro):
+def full_decoder(kokoro):
+    return FullDecoder(kokoro, Backend.fastest(torch.device("cpu")))
+
+
+@pytest.fixture(scope="session")
+def say(pipeline, kokoro, full_decoder):
     """Speech at 16 kHz, without silence at its ends."""
 
     def say(text, speaker=1, speed=1.0):
-        return trimmed(
-            soxr.resample(speak(kokoro, text, pipeline.voice(speaker, []).style, speed).samples, 24000, 16000)
-        )
+        utterance = speak(kokoro, full_decoder, text, pipeline.voice(speaker, []).style, speed)
+        return trimmed(soxr.resample(utterance.samples, 24000, 16000))
 
     return say
 
@@ -63,13 +74,14 @@ def hello(say):
 
 @pytest.fixture(scope="session")
 def hear():
-    recognizer = Recognizer(torch.device("cpu"))
-    return lambda samples: " ".join(split_words(recognizer(samples) or ""))
+    recognizer = Recognizer(Backend.fastest(torch.device("cpu")))
+    return lambda samples: " ".join(split_words(recognizer([samples])[0] or ""))
 
 
 @pytest.fixture
-def convert(pipeline, tmp_path):
+def convert(request, tmp_path):
     """Samples in, anonymized samples out, through real files."""
+    pipeline = request.getfixturevalue(getattr(request, "param", "pipeline"))
 
     def convert(samples, rate=16000):
         pipeline.convert(

@@ -2,6 +2,8 @@
 
 import json
 import stat
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -92,3 +94,28 @@ def test_an_output_that_cannot_be_written_is_a_one_line_error(run, hello, tmp_pa
     result = run(save(tmp_path / "in.wav", hello), "-o", tmp_path / "file" / "out.wav")
     assert result.exit_code == 1
     assert "in.wav: its output cannot be written" in result.stderr
+
+
+def test_help_loads_no_heavy_library():
+    script = "import sys; from voiceveil.cli.main import app; app(['anonymize', '--help'], standalone_mode=False)"
+    loaded = subprocess.check_output([sys.executable, "-c", f"{script}; print(*sys.modules)"], text=True).split()
+    assert "typer" in loaded
+    assert not {"torch", "numpy", "av", "onnxruntime"} & set(loaded)
+
+
+def test_a_fast_run_does_not_load_transformers(hello, tmp_path):
+    script = "import sys; from voiceveil.cli.main import app; app(standalone_mode=False); print(*sys.modules)"
+    words = ["anonymize", save(tmp_path / "in.wav", hello), "-o", tmp_path / "out.wav", "--fast"]
+    loaded = subprocess.check_output([sys.executable, "-c", script, *words], text=True).split()
+    assert "torch" in loaded
+    assert "transformers" not in loaded
+    assert np.abs(load(tmp_path / "out.wav")).max() > 0.05
+
+
+def test_mcadams_keeps_the_length_and_says_that_it_is_no_protection(run, hello, tmp_path):
+    result = run(save(tmp_path / "in.wav", hello, 22050), "-o", tmp_path / "out.wav", "--voice", "mcadams")
+    assert result.exit_code == 0
+    assert "NO PROTECTION" in result.stdout
+    assert "new voice" not in result.stdout
+    assert len(output := load(tmp_path / "out.wav")) == len(hello)
+    assert 0.02 < likeness(hello, output) < 0.99

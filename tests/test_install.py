@@ -35,7 +35,7 @@ def test_an_installed_copy_runs_the_main_job_from_another_folder(origin, pipelin
 def test_the_models_command_leaves_everything_in_place():
     result = CliRunner().invoke(app, ["models"])
     assert result.exit_code == 0
-    assert sorted(path.stem for path in kokoro.fetch_parts().glob("*.onnx")) == ["decoder", "prosody", "text"]
+    assert {path.stem for path in kokoro.fetch_parts().iterdir()} == {"decoder", "prosody", "text"}
 
 
 def test_a_model_that_is_missing_offline_says_what_to_do(monkeypatch):

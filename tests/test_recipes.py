@@ -1,5 +1,6 @@
 """The recipes, end to end at toy size."""
 
+import re
 import shutil
 import tomllib
 
@@ -11,8 +12,9 @@ from torch import nn
 
 import voiceveil
 from recipes import train
-from recipes.__main__ import STAGES
+from recipes.__main__ import STAGES, VOCODER_STAGES
 from recipes.run import Run
+from recipes.spectra import _RealFFT
 from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.tokenizer import Tokenizer
 
@@ -88,3 +90,25 @@ def test_interrupted_training_ends_with_the_same_weights(tmp_path, monkeypatch):
     (resumed, steps), (whole, _) = fit("broken"), fit("whole")
     assert steps == 6
     assert torch.equal(resumed, whole)
+
+
+def test_a_distilled_vocoder_learns_and_runs_with_the_other_shipped_weights(sentences, hello, tmp_path, capsys):
+    save(tmp_path / "0.wav", sentences[0])
+    (tmp_path / "metadata.csv").write_text(f"file_name,text\n0.wav,{SENTENCES[0]}\n")
+    toy, few = config("vocoder"), {"batch": 2, "frames": 16, "rate": 0.01}
+    toy["scripts"]["count"], toy["lessons"] = 1, {"count": 4, "frames": 60}
+    toy["vocoder"] |= {"width": 64, "depth": 1, "axes": 2, "critic_width": 4}
+    toy["vocoder"] |= {"envelopes": few | {"steps": 200}, "sound": few | {"steps": 3}}
+    run = Run(toy, tmp_path, tmp_path, tmp_path / "work", torch.device("cpu"))
+    for stage in VOCODER_STAGES.values():
+        stage(run)
+    first, last = map(float, re.findall(r"envelope ([\d.]+)", capsys.readouterr().out))
+    assert last < 0.9 * first
+    settings = voiceveil.Settings(weights=run.weights, fast=True)
+    assert not voiceveil.anonymize(save(tmp_path / "in.wav", hello), tmp_path / "out.wav", settings).failures
+    assert np.abs(load(tmp_path / "out.wav")).max() > 0.02
+
+
+def test_the_quick_fft_gradient_is_right():
+    frames = torch.randn(2, 16, dtype=torch.double, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    assert torch.autograd.gradcheck(_RealFFT.apply, frames)

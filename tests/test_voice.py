@@ -18,7 +18,10 @@ from voiceveil.voice.phones import PAUSE
 from voiceveil.voice.speakers import SpeakerFlow
 from voiceveil.weights import SHIPPED
 
+in_both_modes = pytest.mark.parametrize("convert", ["pipeline", "fast"], indirect=True)
 
+
+@in_both_modes
 def test_words_and_melody_stay_while_the_voice_changes(convert, hear, pipeline, sentences):
     output = convert(source := sentences[0])
     before, after = track_pitch(source), track_pitch(output)
@@ -47,16 +50,16 @@ def test_a_quiet_noisy_telephone_call_is_understood(convert, hear, sentences):
         "listen.encoder.Encoder.__call__",
         "listen.transcript.Recognizer.__call__",
         "pipeline.track_pitch",
-        "voice.render.Renderer._content",
-        "voice.kokoro.Kokoro.decode",
+        "voice.render.Renderer.tracks",
+        "voice.trunk.Trunk.__call__",
     ],
 )
 def test_a_stage_that_throws_on_the_second_chunk_leaves_no_output(stage, loaded, sentences, tmp_path, monkeypatch):
     real, calls = pkgutil.resolve_name(f"voiceveil.{stage}"), []
 
     def second_call_fails(*args):
-        calls.append(stage)
-        if len(calls) == 2:
+        calls.append(own := object())
+        if calls.index(own) == 1:
             raise RuntimeError("the secret words")
         return real(*args)
 
@@ -65,7 +68,7 @@ def test_a_stage_that_throws_on_the_second_chunk_leaves_no_output(stage, loaded,
         "voiceveil.pipeline._LONGEST" if "voice." not in stage else "voiceveil.voice.render._LONGEST", 50
     )
     report = voiceveil.anonymize(save(tmp_path / "in.wav", sentences[0]), tmp_path / "out" / "new.wav")
-    assert len(calls) == 2
+    assert len(calls) >= 2
     assert [failure.cause for failure in report.failures] == ["internal error (RuntimeError)"]
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["in.wav"]
 
@@ -84,6 +87,7 @@ def test_no_speech_in_gives_silence_out(sound, convert):
     assert not output.any()
 
 
+@in_both_modes
 def test_a_pause_stays_quiet_and_a_laugh_and_a_cough_are_not_copied(convert, say, sentences):
     laugh = say("ha ha ha ha!", speed=1.3)
     cough = signal.lfilter([1], [1, -0.8], noise(0.4, 0.2, seed=1)) * np.exp(-np.arange(6400) / 1500)
@@ -96,6 +100,7 @@ def test_a_pause_stays_quiet_and_a_laugh_and_a_cough_are_not_copied(convert, say
     assert likeness(cough, output[pause + 9 * RATE :]) < 0.4
 
 
+@in_both_modes
 @pytest.mark.parametrize("count", [0, 1, 399, 400, 401])
 def test_tiny_inputs_keep_their_length(count, convert, sentences):
     assert len(convert(sentences[0][RATE : RATE + count])) == count
@@ -107,11 +112,13 @@ def test_a_lone_short_yeah_is_still_a_yeah(convert, hear, say):
     assert hear(np.pad(convert(yeah), RATE // 4)) == "yeah"
 
 
+@in_both_modes
 def test_whispered_speech_without_a_voiced_frame_is_spoken(convert, sentences, monkeypatch):
     monkeypatch.setattr("voiceveil.pipeline.track_pitch", lambda samples: 0 * track_pitch(samples))
     assert np.abs(convert(sentences[0])).max() > 0.02
 
 
+@in_both_modes
 @pytest.mark.parametrize("seconds", [29, 31, 65])
 def test_unbroken_speech_is_clear_to_the_end_without_clicks(seconds, convert, hear, sentences, monkeypatch):
     chunks, cut = [], render.cut
@@ -127,6 +134,7 @@ def test_unbroken_speech_is_clear_to_the_end_without_clicks(seconds, convert, he
         assert steps[seam - 8 : seam + 8].max() <= 1.5 * around.max() + 1e-4
 
 
+@in_both_modes
 def test_ten_minutes_keep_their_sample_count_and_the_last_word_its_place(convert, sentences):
     speech = soxr.resample(sentences[1], RATE, 44100)
     source = np.zeros(600 * 44100 + 1, np.float32)
@@ -149,7 +157,7 @@ def test_ten_minutes_keep_their_sample_count_and_the_last_word_its_place(convert
     ],
 )
 def test_a_hallucination_is_never_spoken(transcript, convert, hear, pipeline, sentences, monkeypatch):
-    monkeypatch.setattr(pipeline, "_recognizer", lambda samples: transcript)
+    monkeypatch.setattr(pipeline, "_recognize", lambda samples: transcript)
     output = convert(np.concatenate([silence(2), sentences[0], silence(2)]))
     assert wer(SENTENCES[0], hear(output)) == 0
     assert not output[: int(1.7 * RATE)].any()
@@ -157,7 +165,7 @@ def test_a_hallucination_is_never_spoken(transcript, convert, hear, pipeline, se
 
 
 def test_an_um_that_the_transcript_drops_is_still_spoken(convert, pipeline, say, monkeypatch):
-    monkeypatch.setattr(pipeline, "_recognizer", lambda samples: "I think we should go home.")
+    monkeypatch.setattr(pipeline, "_recognize", lambda samples: "I think we should go home.")
     first, um, rest = say("I think,"), say("um,", speed=0.8), say("we should go home.")
     output = convert(np.concatenate([first, silence(0.15), um, silence(0.15), rest]))
     spoken = output[len(first) + 2400 :][: len(um)]

@@ -11,8 +11,8 @@ from typer import Argument, Option
 import voiceveil
 from voiceveil.cli.output import progress_bar, say_error, say_report
 from voiceveil.errors import UsageError, VoiceveilError
-from voiceveil.media.write import FORMATS
-from voiceveil.settings import Device, Settings, Voices, Words
+from voiceveil.media.formats import FORMATS
+from voiceveil.settings import Decoders, Device, Method, Settings, Voices, Words
 
 app = typer.Typer(
     help="Share recorded speech without exposing who spoke.",
@@ -37,6 +37,8 @@ def anonymize(
     inputs: Annotated[list[Path], Argument(metavar="IN...", help="Recordings, or folders of them.", readable=False)],
     output: Annotated[Path, Option("--output", "-o", help="A file for one input file, else a folder.")],
     words: Annotated[Words, Option(help="Spoken names and numbers stay as they are.")] = Settings.words,
+    fast: Annotated[bool, Option("--fast", help="Several times as fast, and a little less clear.")] = False,
+    decoder: Annotated[Decoders, Option(help="The full one sounds best.")] = Settings.decoder,
     voices: Annotated[
         Voices, Option(help="Who shares a voice. Speakers come from metadata.csv; without it, each file is one.")
     ] = Settings.voices,
@@ -46,6 +48,9 @@ def anonymize(
     ] = None,
     vault: Annotated[Path | None, Option(help="The private folder for the key and the map of names.")] = None,
     device: Annotated[Device, Option(help="Where the models run.")] = Settings.device,
+    voice: Annotated[
+        Method, Option(help="mcadams is a control for audits. It gives NO PROTECTION.", rich_help_panel=_TUNING)
+    ] = Settings.voice,
     guidance: Annotated[
         bool, Option(help="Let a transcript sharpen English words.", rich_help_panel=_TUNING)
     ] = Settings.guidance,
@@ -61,6 +66,9 @@ def anonymize(
     with _exit_on_error(), progress_bar() as progress:
         settings = Settings(
             words=words,
+            voice=voice,
+            fast=fast,
+            decoder=decoder,
             voices=voices,
             keep_names=keep_names,
             format=format,
@@ -72,7 +80,7 @@ def anonymize(
             weights=weights,
         )
         report = voiceveil.anonymize(inputs, output, settings, progress)
-    say_report(report, output)
+    say_report(report, output, settings)
     raise typer.Exit(1 if report.failures else 0)
 
 

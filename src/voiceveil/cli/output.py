@@ -8,7 +8,9 @@ from pathlib import Path
 import rich.progress
 from rich.console import Console
 
-from voiceveil.jobs.local import Progress, Report
+from voiceveil.jobs.local import Progress
+from voiceveil.jobs.report import Report
+from voiceveil.settings import Settings
 
 
 def _one_line(text: str) -> str:
@@ -24,7 +26,7 @@ def say_error(text: str) -> None:
     print(f"error: {_one_line(text)}", file=sys.stderr)
 
 
-def say_report(report: Report, output: Path) -> None:
+def say_report(report: Report, output: Path, settings: Settings) -> None:
     for failure in report.failures:
         say_error(f"{failure.source}: {failure.cause}")
     failed = f" {len(report.failures)} failed." if report.failures else ""
@@ -32,12 +34,18 @@ def say_report(report: Report, output: Path) -> None:
         print(f"Nothing was written.{failed}")
         return
     place = next(iter(report.outputs.values())) if len(report.outputs) == 1 else output
-    written = f"{_count(len(report.outputs), 'recording')} in {_count(report.voices, 'new voice')}"
+    written = _count(len(report.outputs), "recording")
+    if settings.voice == "replace":
+        written += f" in {_count(report.voices, 'new voice')}"
     print(_one_line(f"Wrote {written} to {place}.{failed}"))
     for source in report.silent:
         print(_one_line(f"No speech was found in {source}, so its output is silence."))
     if report.vault:
         print(_one_line(f"Keep the vault private, as it holds the key and the original names: {report.vault}"))
+    if settings.voice == "mcadams":
+        print(
+            "McAdams gives NO PROTECTION: this is the source audio, filtered. Use it as a control, and never share it."
+        )
     print("Words were left as spoken: names, numbers and places can still identify someone.")
 
 

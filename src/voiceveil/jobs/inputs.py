@@ -6,8 +6,9 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from voiceveil.jobs.report import Failure
+from voiceveil.media.formats import extension
 from voiceveil.media.read import has_audio
-from voiceveil.media.write import extension
 
 # In a folder, a file with one of these endings must be a recording. Any other file is one if it has an audio track.
 _ENDINGS = "3gp aac aif aiff amr au avi caf flac m4a mka mkv mov mp3 mp4 oga ogg opus sph wav webm wma wmv"
@@ -18,12 +19,6 @@ class Source:
     path: Path
     name: Path  # from the folder that was named, or the bare file name
     digest: str  # of the content
-
-
-@dataclass(frozen=True)
-class Failure:
-    source: Path
-    cause: str
 
 
 def _walk(folder: Path, failures: list[Failure]) -> Iterator[Path]:

@@ -8,9 +8,10 @@ from functools import cache
 from pathlib import Path
 
 from voiceveil.errors import UsageError
-from voiceveil.jobs.inputs import Failure, Source, find_sources
+from voiceveil.jobs.inputs import Source, find_sources
+from voiceveil.jobs.report import Failure
 from voiceveil.media.audiofolder import METADATA, read_speakers
-from voiceveil.media.write import FORMATS, extension
+from voiceveil.media.formats import FORMATS, extension
 from voiceveil.settings import Settings, Voices
 from voiceveil.vault import Vault, default_folder
 

@@ -2,38 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import av
 import numpy as np
 import soxr
 
 from voiceveil.atomic import replacing
+from voiceveil.media.formats import FORMATS, extension
 from voiceveil.media.read import Timeline
 from voiceveil.units import SPEAK_RATE, Floats
-
-
-class Format(NamedTuple):
-    container: str
-    codec: str
-    bit_rate: int = 0
-
-
-_OPUS = ("libopus", 48_000)
-FORMATS = {
-    "wav": Format("wav", "pcm_s16le"),
-    "flac": Format("flac", "flac"),
-    "aiff": Format("aiff", "pcm_s16be"),
-    "mp3": Format("mp3", "libmp3lame", 64_000),
-    "m4a": Format("ipod", "aac", 64_000),
-    "ogg": Format("ogg", *_OPUS),
-    "opus": Format("opus", *_OPUS),
-    "webm": Format("webm", *_OPUS),
-}
-
-
-def extension(path: Path) -> str:
-    return path.suffix.lower().removeprefix(".")
 
 
 def write(path: Path, blocks: Iterable[Floats], timeline: Timeline) -> None:

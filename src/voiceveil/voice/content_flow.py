@@ -1,11 +1,14 @@
 """The content flow (VerAno): a flow-matching transformer from tokens to the decoder's content features."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from voiceveil.batching import padding, stack
+from voiceveil.units import Floats, Ints
 from voiceveil.voice import flow
 from voiceveil.voice.kokoro import CONTENT_WIDTH
 from voiceveil.voice.layers import Mixer
@@ -49,8 +52,8 @@ class Block(nn.Module):
         self.mixer = Mixer(width, reach)
         self.qkv, self.out = nn.Linear(width, 3 * width), nn.Linear(width, width)
 
-    def forward(self, state: Tensor, time: Tensor, bias: Tensor) -> Tensor:
-        state = state + self.mixer(self.before_mixer(state, time))
+    def forward(self, state: Tensor, time: Tensor, bias: Tensor, padded: Tensor | None) -> Tensor:
+        state = state + self.mixer(self.before_mixer(state, time), padded)
         q, k, v = self.qkv(self.before_attention(state, time)).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         attended = (q @ k.mT * q.shape[-1] ** -0.5 + bias.to(q.dtype)).softmax(-1) @ v
         return state + self.out(attended.transpose(1, 2).flatten(2))
@@ -75,7 +78,7 @@ class ContentFlow(Network):
         self.before_exit = AdaptiveNorm(width)
         self.exit = nn.Sequential(nn.Linear(width, 3 * width), nn.SiLU(), nn.Linear(3 * width, CONTENT_WIDTH))
 
-    def forward(self, x: Tensor, t: Tensor, tokens: Tensor) -> Tensor:
+    def forward(self, x: Tensor, t: Tensor, tokens: Tensor, padded: Tensor | None = None) -> Tensor:
         """The expected x1 (batch, frames, CONTENT_WIDTH), standardized.
 
         The network is narrower than the noise and could not output a velocity, which has the noise in it.
@@ -84,22 +87,26 @@ class ContentFlow(Network):
         distance = (place[:, None] - place).abs()
         slopes = torch.logspace(-0.3, -1.5, self.settings.heads, device=x.device)
         bias = (-slopes[:, None, None] * distance).masked_fill(distance > _REACH, -torch.inf)
+        if padded is not None:  # each frame still sees itself, or one in the padding would see nothing
+            bias = torch.where((padded.mT & (distance > 0))[:, None], -torch.inf, bias)
         time = flow.embed_time(t, _TIME_WIDTH)
         evidence = (t / (t + 0.1))[:, None, None]  # x says nothing at t = 0
         state = self.from_code(self.codebook[tokens] * self.settings.code_width**0.5) + self.from_x(x * evidence)
         for block in self.blocks:
-            state = block(state, time, bias)
+            state = block(state, time, bias, padded)
         return self.exit(self.before_exit(state, time)).float()
 
-    def generate(self, tokens: Tensor, steps: int) -> Tensor:
-        """Content (frames, CONTENT_WIDTH) for tokens (frames,). One step is plain regression.
+    def generate(self, clips: Sequence[Ints], steps: int) -> list[Floats]:
+        """Content (frames, CONTENT_WIDTH) for each clip's tokens. One step is plain regression.
 
         The path starts at the mode of the noise, since we want the likeliest phones and no variety.
         """
-        x0 = torch.zeros(1, len(tokens), CONTENT_WIDTH, device=tokens.device)
+        tokens, padded = stack(clips, self.mean.device), padding(list(map(len, clips)), self.mean.device)
+        x0 = torch.zeros(*tokens.shape, CONTENT_WIDTH, device=tokens.device)
 
         def velocity(x: Tensor, t: Tensor) -> Tensor:
-            return (self(x, t, tokens[None]) - x) / (1 - t)
+            return (self(x, t, tokens, padded) - x) / (1 - t[:, None, None])
 
         x1 = flow.euler(velocity, x0, torch.linspace(0, 1, steps + 1) ** WARP)
-        return x1[0] * self.deviation + self.mean
+        content = (x1 * self.deviation + self.mean).cpu().numpy()
+        return [row[: len(clip)] for row, clip in zip(content, clips, strict=True)]

@@ -1,8 +1,16 @@
-"""The layer that the tokenizer and the content flow share."""
+"""The layer that our networks share."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from voiceveil.batching import blank
+
+
+def around(state: Tensor, reach: int) -> Tensor:
+    """Each frame of (batch, frames, width) between the frames `reach` before and after it: three times as wide."""
+    padded = F.pad(state, (0, 0, reach, reach))
+    return torch.cat([padded[:, : -2 * reach], state, padded[:, 2 * reach :]], dim=-1)
 
 
 class Mixer(nn.Module):
@@ -14,7 +22,5 @@ class Mixer(nn.Module):
         self.up = nn.Linear(3 * width, 2 * width)
         self.down = nn.Linear(2 * width, width)
 
-    def forward(self, state: Tensor) -> Tensor:
-        padded = F.pad(state, (0, 0, self.reach, self.reach))
-        around = torch.cat([padded[:, : -2 * self.reach], state, padded[:, 2 * self.reach :]], dim=-1)
-        return self.down(F.silu(self.up(around)))
+    def forward(self, state: Tensor, padded: Tensor | None = None) -> Tensor:
+        return self.down(F.silu(self.up(around(blank(state, padded), self.reach))))

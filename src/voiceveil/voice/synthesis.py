@@ -7,6 +7,7 @@ from voiceveil.errors import VoiceveilError
 from voiceveil.units import Floats, Ints
 from voiceveil.voice.kokoro import Kokoro
 from voiceveil.voice.lexicon import pronounce, split_words
+from voiceveil.voice.tracks import Decoder, Tracks
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,8 @@ def letters_of(text: str) -> str:
     return f"${letters.strip()}$"
 
 
-def speak(kokoro: Kokoro, text: str, style: Floats, speed: float = 1.0) -> Utterance:
+def speak(kokoro: Kokoro, decoder: Decoder, text: str, style: Floats, speed: float = 1.0) -> Utterance:
     letters = letters_of(text)
     durations, pitch, energy = kokoro.prosody(letters, style, speed)
-    samples = kokoro.decode(kokoro.content(letters, durations), pitch, energy, style)
+    (samples,) = decoder([Tracks(kokoro.content(letters, durations), pitch, energy, style)])
     return Utterance(samples, letters, durations, energy)

@@ -1,11 +1,13 @@
 """Content tokens (VerAno): encoder features squeezed through a small codebook, one token per frame."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from voiceveil.batching import padding, stack
 from voiceveil.units import Floats, Ints
 from voiceveil.voice.layers import Mixer
 from voiceveil.voice.phones import PHONES
@@ -36,11 +38,11 @@ class Tokenizer(Network):
         self.to_code = nn.Linear(settings.width, settings.code_width)
         self.register_buffer("codebook", F.normalize(torch.randn(settings.codebook_size, settings.code_width), dim=-1))
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, features: Tensor, padded: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """For (batch, frames, width): unit vectors to quantize, and the log probability of each phone."""
         state = self.entry(features)
         for block in self.blocks:
-            state = state + block(F.layer_norm(state, state.shape[-1:]))
+            state = state + block(F.layer_norm(state, state.shape[-1:]), padded)
         state = F.layer_norm(state, state.shape[-1:])
         return F.normalize(self.to_code(state).float(), dim=-1), self.to_phones(state).float().log_softmax(-1)
 
@@ -48,7 +50,9 @@ class Tokenizer(Network):
         with torch.autocast(codes.device.type, enabled=False):
             return (codes @ self.codebook.T).argmax(-1)
 
-    def tokenize(self, features: Tensor) -> tuple[Ints, Floats]:
-        """For one clip's features: its tokens, and the log probabilities (frames, phones)."""
-        codes, scores = self(features[None])
-        return self.quantize(codes[0]).cpu().numpy(), scores[0].cpu().numpy()
+    def tokenize(self, clips: Sequence[Tensor]) -> list[tuple[Ints, Floats]]:
+        """For each clip's features: its tokens, and the log probabilities (frames, phones)."""
+        lengths, device = list(map(len, clips)), self.codebook.device
+        codes, scores = self(stack(clips, device).float(), padding(lengths, device))
+        rows = zip(self.quantize(codes).cpu().numpy(), scores.cpu().numpy(), lengths, strict=True)
+        return [(tokens[:length], chances[:length]) for tokens, chances, length in rows]

@@ -1,0 +1,69 @@
+"""Whole-process time and peak memory against the peers, and time per stage: `python -m benchmarks.speed SET`."""
+
+import argparse
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.stages import stage_seconds
+from voiceveil import Settings
+from voiceveil.jobs.inputs import find_sources
+from voiceveil.media.read import read
+
+MODES = {"default": [], "--fast": ["--fast"], "--decoder full": ["--decoder", "full"]}
+# A child's peak memory starts at its parent's, so a bare interpreter starts each command and reports on it.
+_WATCH = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+_PER_GB = 1e9 if sys.platform == "darwin" else 1e9 / 1024
+
+
+def measure(command: list[str | Path]) -> tuple[float, float]:
+    """Seconds, and gigabytes at the peak."""
+    began = time.perf_counter()
+    peak = int(subprocess.check_output([sys.executable, "-S", "-c", _WATCH, *command]))
+    return time.perf_counter() - began, peak / _PER_GB
+
+
+def main(speech: Path, peers: str | None, work: Path) -> None:
+    sources = [source.path for source in find_sources([speech], ())[0]]
+    lengths = {path: read(path).timeline.seconds for path in sources}
+    audio, program = sum(lengths.values()), Path(sys.executable).with_name("voiceveil")
+    print(f"{len(sources)} files, {audio:.0f} s of audio, {os.cpu_count()} processors")
+
+    def ours(source: Path, *options: str) -> list[str | Path]:
+        fixed = ["--words", "keep", "--voices", "per-file", "--format", "wav", "--vault", str(work / "vault")]
+        return [program, "anonymize", source, "-o", work / "out", *fixed, *options]
+
+    commands = {name: [*shlex.split(peers), name, speech, work / name] for name in ("mcadams", "chimera") if peers}
+    references = list(commands) or ["--voice mcadams"]
+    commands["--voice mcadams"] = ours(speech, "--voice", "mcadams")
+    commands |= {name: ours(speech, *options) for name, options in MODES.items()}
+    results = {name: measure(command) for name, command in commands.items()}
+    print(f"\n{'':16}{'seconds':>9}{'per second':>12}{'peak GB':>9}", *(f"{'x ' + name:>18}" for name in references))
+    for name, (seconds, peak) in results.items():
+        ratios = (f"{seconds / results[reference][0]:18.2f}" for reference in references)
+        print(f"{name:16}{seconds:9.1f}{seconds / audio:12.3f}{peak:9.2f}", *ratios)
+
+    clip = min(sources, key=lambda path: abs(lengths[path] - 10))
+    print(f"\n--help: {measure([program, '--help'])[0]:.2f} s")
+    for name, options in MODES.items():
+        print(f"one clip of {lengths[clip]:.1f} s, {name}: {measure(ours(clip, *options))[0]:.1f} s")
+
+    some = sources[:: max(1, round(audio / 200))]
+    for name, settings in (("--fast", Settings(fast=True)), ("--decoder full", Settings(decoder="full"))):
+        print(f"\n{name}: processor seconds per second of audio, on {len(some)} files")
+        for stage, seconds in stage_seconds(some, settings, work / "stages").items():
+            print(f"  {stage:22}{seconds / sum(lengths[path] for path in some):.4f}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("speech", type=Path, metavar="SET", help="a folder of recordings")
+    parser.add_argument("--peers", metavar="COMMAND", help="is run as COMMAND mcadams|chimera IN OUT")
+    with tempfile.TemporaryDirectory() as folder:
+        main(**vars(parser.parse_args()), work=Path(folder))

@@ -1,0 +1,19 @@
+"""How a run went."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Failure:
+    source: Path
+    cause: str
+
+
+@dataclass(frozen=True)
+class Report:
+    outputs: dict[Path, Path]  # by source
+    failures: list[Failure]
+    silent: list[Path]  # sources in which no speech was found, so that their outputs are silence
+    voices: int  # how many different ones the outputs have
+    vault: Path | None  # None if the key was thrown away
