@@ -185,10 +185,10 @@ def test_voices_are_many_and_plausible():
 
 def test_the_voice_weight_pulls_towards_the_source_or_pushes_away(say):
     flow = SpeakerFlow.load(SHIPPED)
-    source, heard = flow.draw(1), timbre(say(SENTENCES[0], speaker=1))
+    sources = [(flow.draw(n).style, timbre(say(SENTENCES[0], speaker=n))) for n in range(1, 5)]
     distances = [
-        np.mean([np.linalg.norm(flow.draw(seed, w, heard).style - source.style) for seed in range(10, 40)])
+        np.mean([np.linalg.norm(flow.draw(seed, w, t).style - style) for style, t in sources for seed in range(10, 40)])
         for w in (-1, 0, 0.8)
     ]
     assert distances[0] > distances[1] > distances[2]
-    assert np.array_equal(flow.draw(5, 0, heard).style, flow.draw(5).style)
+    assert np.array_equal(flow.draw(5, 0, sources[0][1]).style, flow.draw(5).style)

@@ -20,9 +20,13 @@ class FullDecoder:
         self.trunk, self.generator = Trunk(weights, backend), Generator(weights, backend.device)
 
     def __call__(self, clips: list[Tracks]) -> list[Floats]:
-        batch = Batch.of([self._carried(clip) for clip in clips], self._device)
-        sounds = batch.unstack(self.generator(self.trunk(batch, over_time(batch)), batch))
+        sounds = self.as_given([self._carried(clip) for clip in clips])
         return [sound[-len(clip.content) * SPEAK_HOP :] for clip, sound in zip(clips, sounds, strict=True)]
+
+    def as_given(self, clips: list[Tracks]) -> list[Floats]:
+        """With no carrier, which tracks from Kokoro's own prosody model do not need."""
+        batch = Batch.of(clips, self._device)
+        return batch.unstack(self.generator(self.trunk(batch, over_time(batch)), batch))
 
     def _carried(self, clip: Tracks) -> Tracks:
         if len(clip.content) >= _SHORT:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from voiceveil.errors import VoiceveilError
 from voiceveil.units import Floats, Ints
+from voiceveil.voice.full_decoder import FullDecoder
 from voiceveil.voice.kokoro import Kokoro
 from voiceveil.voice.lexicon import pronounce, split_words
-from voiceveil.voice.tracks import Decoder, Tracks
+from voiceveil.voice.tracks import Tracks
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ def letters_of(text: str) -> str:
     return f"${letters.strip()}$"
 
 
-def speak(kokoro: Kokoro, decoder: Decoder, text: str, style: Floats, speed: float = 1.0) -> Utterance:
+def speak(kokoro: Kokoro, decoder: FullDecoder, text: str, style: Floats, speed: float = 1.0) -> Utterance:
     letters = letters_of(text)
     durations, pitch, energy = kokoro.prosody(letters, style, speed)
-    (samples,) = decoder([Tracks(kokoro.content(letters, durations), pitch, energy, style)])
+    (samples,) = decoder.as_given([Tracks(kokoro.content(letters, durations), pitch, energy, style)])
     return Utterance(samples, letters, durations, energy)
