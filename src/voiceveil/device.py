@@ -43,7 +43,7 @@ class Backend:
         if not self.int8:
             return self.linear(weight, bias)
         dtype = fast_dtype(self.device)
-        kernel, offset = weight.to(dtype)[..., None, None], None if bias is None else bias.to(dtype)
+        kernel, offset = weight.to(dtype)[..., None, None], None if bias is None else bias.to(dtype, copy=True)
 
         def product(x: Tensor) -> Tensor:
             # As a convolution it goes to oneDNN. MKL, which has float32 matrix products, is half as fast on AMD.

@@ -62,7 +62,7 @@ class Pipeline:
 
             self._recognize = batched(Recognizer(backend))
         decoder: Decoder
-        if settings.fast or settings.decoder == "light":
+        if settings.decoder == "light":
             decoder = LightDecoder(Vocoder.load(weights if (weights / Vocoder.FILE).exists() else SHIPPED), backend)
         else:
             decoder = FullDecoder(kokoro, backend)
@@ -93,12 +93,11 @@ class Pipeline:
         """The voice for a secret seed. At the default weight of 0, the speaker's recordings are not even opened."""
         timbres = []
         for path in recordings if self._voice_weight else []:
-            with suppress(VoiceveilError):  # an unreadable file fails by itself when its turn comes
+            with self._reading, suppress(VoiceveilError):  # an unreadable file fails by itself when its turn comes
                 if (heard := timbre(read(path).samples)) is not None:
                     timbres.append(heard)
-        if not timbres:
-            return self._speakers.draw(seed)
-        return self._speakers.draw(seed, self._voice_weight, np.mean(timbres, axis=0))
+        weight, mean = (self._voice_weight, np.mean(timbres, axis=0)) if timbres else (0.0, None)
+        return self._workers.run(lambda: self._speakers.draw(seed, weight, mean))
 
     def listen(self, samples: Floats, advance: Advance = lambda share: None) -> Script:
         samples = np.pad(samples, (0, _TAIL * LISTEN_HOP))

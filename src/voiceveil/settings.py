@@ -19,7 +19,7 @@ class Settings:
     words: Words = "keep"
     voice: Method = "replace"
     fast: bool = False
-    decoder: Decoders = "full"
+    decoder: Decoders = "light"
     voices: Voices = "per-speaker"
     keep_names: bool = False
     format: str | None = None

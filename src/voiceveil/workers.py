@@ -16,6 +16,10 @@ class Workers:
         self.count = count
         self._pool = ThreadPoolExecutor(count, initializer=_use_one_core)
 
+    def run(self, work: Callable[[], Result]) -> Result:
+        """For small jobs too: elsewhere PyTorch would wake threads of its own, which then spin on our cores."""
+        return self._pool.submit(work).result()
+
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in order. Work runs only a little ahead of the reader, and stops when the reader does."""
         ahead: deque[Future[Result]] = deque()

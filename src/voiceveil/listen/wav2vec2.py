@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from voiceveil.batching import padding, stack
-from voiceveil.device import Backend
+from voiceveil.device import Backend, Layer
 
 _PIECE = 50  # output steps that the convolutions make at once, so that their work stays in the processor's cache
 _EPSILON = 1e-5
@@ -33,14 +33,15 @@ class Wav2Vec2:
         def pair(name: str) -> list[Tensor]:
             return [weights[f"wav2vec2.{name}.{part}"].to(backend.device, copy=True) for part in ("weight", "bias")]
 
-        def linear(*names: str) -> Any:
-            return backend.linear(*map(torch.cat, zip(*map(pair, names), strict=True)))
+        def linear(*names: str) -> Layer:
+            parts = [[weights[f"wav2vec2.{name}.{part}"] for name in names] for part in ("weight", "bias")]
+            return backend.linear(*(torch.cat(part) if len(names) > 1 else part[0] for part in parts))
 
         self._config, self._device, self._backend = config, backend.device, backend
         self._shapes = list(zip(config["conv_kernel"], config["conv_stride"], strict=True))
         kernels = [weights[f"wav2vec2.feature_extractor.conv_layers.{n}.conv.weight"] for n in range(len(self._shapes))]
         self._first, self._first_norm = (
-            kernels[0][:, 0].to(self._device),
+            kernels[0][:, 0].to(self._device, copy=True),
             pair("feature_extractor.conv_layers.0.layer_norm"),
         )
         self._convolutions = [

@@ -123,6 +123,8 @@ def _blocks(container: av.container.InputContainer, stream: av.AudioStream) -> I
 
 def _mono(channels: Floats) -> Floats:
     """The mean of the channels, with inverted ones turned over so that they don't cancel."""
+    if channels.shape[1] == 1:
+        return channels[:, 0]
     products = channels.T @ channels
     signs = np.where(products[products.diagonal().argmax()] < 0, -1, 1).astype(np.float32)
     return np.dot(channels, signs / len(signs))

@@ -21,6 +21,7 @@ from voiceveil.weights import Network
 ENERGY_SLOPE = 0.4  # log amplitude per unit of energy
 _PITCH_WAVES = 8
 _FORMANT_BANDS = 22  # the envelope is sharpened against its mean over this many
+_FORMANT_HEIGHT = 0.7  # over that mean, in log amplitude. Taking it off keeps the loudness as it was.
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Vocoder(Network):
     def _sharpened(self, envelope: Tensor) -> Tensor:
         band = torch.arange(WIDTHS[0], device=envelope.device)
         window = (((band[:, None] - band) / _FORMANT_BANDS).clamp(-0.5, 0.5) * torch.pi).cos().square()
-        return envelope + self.settings.contrast * (envelope - envelope @ (window / window.sum(0)))
+        return envelope + self.settings.contrast * (envelope - envelope @ (window / window.sum(0)) - _FORMANT_HEIGHT)
 
 
 class LightDecoder:

@@ -42,7 +42,7 @@ class StyledNorm:
     """Normalizes each channel, then scales and shifts it as the style says."""
 
     def __init__(self, weights: Mapping[str, Tensor], name: str, device: torch.device) -> None:
-        self._weight, self._bias = (weights[f"{name}.fc.{part}"].to(device) for part in ("weight", "bias"))
+        self._weight, self._bias = (weights[f"{name}.fc.{part}"].to(device, copy=True) for part in ("weight", "bias"))
 
     def __call__(self, state: Tensor, style: Tensor, moments: Moments) -> Tensor:
         gain, shift = F.linear(style, self._weight, self._bias)[:, None].chunk(2, dim=-1)
@@ -59,7 +59,7 @@ class _Block:
             for conv in ("conv1", "conv2", "conv1x1")
         )
         self._doubling = [
-            weights[key].to(backend.device) for key in (f"{name}.pool.weight", f"{name}.pool.bias") if key in weights
+            weights[key].to(backend.device, copy=True) for key in (f"{name}.pool.weight", f"{name}.pool.bias") if key in weights
         ]
 
     def __call__(self, state: Tensor, batch: Batch, moments: Moments) -> Tensor:
@@ -77,11 +77,13 @@ class _Block:
 
 
 class Trunk:
+    """It copies what it keeps of the weights, so that their file need not stay in memory."""
+
     def __init__(self, weights: Mapping[str, Tensor], backend: Backend) -> None:
         self._blocks = [_Block(weights, name, backend) for name in _BLOCKS]
         self._reminder = backend.linear(weights["asr_res.0.weight"][..., 0], weights["asr_res.0.bias"])
         self._halving = [
-            (weights[f"{name}.weight"].to(backend.device), weights[f"{name}.bias"].to(backend.device))
+            (weights[f"{name}.weight"].to(backend.device, copy=True), weights[f"{name}.bias"].to(backend.device, copy=True))
             for name in ("F0_conv", "N_conv")
         ]
 
