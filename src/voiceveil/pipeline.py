@@ -27,7 +27,7 @@ from voiceveil.voice.full_decoder import FullDecoder
 from voiceveil.voice.kokoro import Kokoro
 from voiceveil.voice.light_decoder import LightDecoder, Vocoder
 from voiceveil.voice.phones import LEAD_FRAMES, PAUSE
-from voiceveil.voice.prosody import to_energy, to_semitones
+from voiceveil.voice.prosody import articulated, to_energy, to_semitones
 from voiceveil.voice.render import Renderer
 from voiceveil.voice.speakers import SpeakerFlow, Voice
 from voiceveil.voice.tokenizer import Tokenizer
@@ -120,4 +120,4 @@ class Pipeline:
         for share in self._workers.map(hear, cut(powers[::TICKS_PER_FRAME], _LONGEST, _CONTEXT)):
             advance(share)
         speech = phones != PAUSE
-        return Script(tokens, phones, guided, to_semitones(pitch, speech), to_energy(powers, speech))
+        return Script(tokens, phones, guided, to_semitones(pitch, speech), articulated(to_energy(powers, speech), phones))

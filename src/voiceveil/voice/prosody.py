@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.ndimage import distance_transform_edt, maximum_filter1d, uniform_filter1d
 
-from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Mask, spans
-from voiceveil.voice.phones import LEAD_FRAMES
+from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Ints, Mask, spans
+from voiceveil.voice.phones import LEAD_FRAMES, PHONES
 
 SILENCE = -9.5  # the decoder's lowest energy
 _LOUDEST = 9.5
@@ -16,6 +16,8 @@ _LEVEL_TICKS = 6 * FRAME_RATE * TICKS_PER_FRAME
 _WIDEST = 14  # semitones from the median; beyond it lie mostly the tracker's mistakes
 _LOWEST_HERTZ, _HIGHEST_HERTZ = 55, 550
 _BRIDGED_TICKS = 8  # the decoder expects pitch to carry on through a stop
+_FLOORS = {"ˈˌAIOWYᵊᵻæɑɔəɛɜɪʊʌiuɐ": 5.5, "lɹmnŋwjT": 4.5, "szʃʒʤʧ": 4.0, " bdfhkptvðɡθ": 2.0, "_": SILENCE}
+_FLOOR = np.array([floor for phone in PHONES for kind, floor in _FLOORS.items() if phone in kind], np.float32)
 
 
 def _ticks_outside(speech: Mask) -> Floats:
@@ -41,6 +43,12 @@ def to_energy(power: Floats, speech: Mask) -> Floats:
     level = np.interp(np.arange(len(power)), spoken, uniform_filter1d(powers[spoken], _LEVEL_TICKS))
     energy = _SPEECH + _PER_NAT * np.log(powers / np.maximum(level, _NO_POWER))
     return np.minimum(energy, _LOUDEST - _FADE * _ticks_outside(speech)).clip(SILENCE).astype(np.float32)
+
+
+def articulated(energy: Floats, phones: Ints) -> Floats:
+    """No sound fainter than it is in clear speech. Telephones and noise gates take away an "s" or a short word."""
+    sounding = np.pad(phones, (0, LEAD_FRAMES))[LEAD_FRAMES:]
+    return np.maximum(energy, np.repeat(_FLOOR[sounding], TICKS_PER_FRAME))
 
 
 def to_hertz(semitones: Floats, median: float) -> Floats:
