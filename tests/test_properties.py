@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from voiceveil.chunks import cut
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.voice import flow
-from voiceveil.voice.align import GUIDANCE, align
+from voiceveil.voice.align import GUIDANCE, align, guide
 from voiceveil.voice.lexicon import pronounce, split_words
 from voiceveil.voice.phones import PAUSE, PHONES, SPACE, spell, tidy, to_phones
-from voiceveil.voice.prosody import to_energy, to_hertz, to_semitones
+from voiceveil.voice.prosody import articulated, to_energy, to_hertz, to_semitones
 
 seeds = st.integers(0, 2**32)
 phrases = st.lists(st.sampled_from(["the", "cats", "walked", "slowly", "home", "a", "i'm"]), min_size=1, max_size=6)
@@ -88,3 +88,20 @@ def test_prosody_forgets_the_speakers_register_and_loudness(seed, register, gain
 def test_euler_follows_the_straight_path_exactly(steps):
     x0, x1 = torch.tensor([[1.0, -2.0]]), torch.tensor([[3.0, 5.0]])
     assert torch.allclose(flow.euler(lambda x, t: (x1 - x) / (1 - t), x0, torch.linspace(0, 1, steps + 1)), x1)
+
+
+@given(seeds)
+def test_a_gated_sound_is_restored_and_a_pause_is_not(seed):
+    rng = np.random.default_rng(seed)
+    phones, energy = rng.integers(len(PHONES), size=60), rng.uniform(-9.5, 9.5, 120).astype(np.float32)
+    restored, sounding = articulated(energy, phones), np.repeat(np.r_[phones[2:], PAUSE, PAUSE], 2) != PAUSE
+    assert (restored >= np.where(sounding, np.maximum(energy, 2), energy)).all()
+    assert np.array_equal(restored[~sounding], energy[~sounding])
+
+
+def test_words_too_hurried_for_their_stress_marks_and_spaces_are_kept():
+    said = to_phones("_" + "".join(pronounce(word)[0] for word in ("cats", "walked")).replace("ˈ", "") + "_")
+    scores = np.log(np.eye(len(PHONES), dtype=np.float32)[said] * 0.98 + 4e-4)
+    phones, guided = guide(scores, "cats walked")
+    assert list(phones) == said
+    assert guided.all()

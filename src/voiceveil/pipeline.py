@@ -120,4 +120,6 @@ class Pipeline:
         for share in self._workers.map(hear, cut(powers[::TICKS_PER_FRAME], _LONGEST, _CONTEXT)):
             advance(share)
         speech = phones != PAUSE
-        return Script(tokens, phones, guided, to_semitones(pitch, speech), articulated(to_energy(powers, speech), phones))
+        return Script(
+            tokens, phones, guided, to_semitones(pitch, speech), articulated(to_energy(powers, speech), phones)
+        )

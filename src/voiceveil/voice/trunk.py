@@ -59,7 +59,9 @@ class _Block:
             for conv in ("conv1", "conv2", "conv1x1")
         )
         self._doubling = [
-            weights[key].to(backend.device, copy=True) for key in (f"{name}.pool.weight", f"{name}.pool.bias") if key in weights
+            weights[key].to(backend.device, copy=True)
+            for key in (f"{name}.pool.weight", f"{name}.pool.bias")
+            if key in weights
         ]
 
     def __call__(self, state: Tensor, batch: Batch, moments: Moments) -> Tensor:
@@ -83,7 +85,10 @@ class Trunk:
         self._blocks = [_Block(weights, name, backend) for name in _BLOCKS]
         self._reminder = backend.linear(weights["asr_res.0.weight"][..., 0], weights["asr_res.0.bias"])
         self._halving = [
-            (weights[f"{name}.weight"].to(backend.device, copy=True), weights[f"{name}.bias"].to(backend.device, copy=True))
+            (
+                weights[f"{name}.weight"].to(backend.device, copy=True),
+                weights[f"{name}.bias"].to(backend.device, copy=True),
+            )
             for name in ("F0_conv", "N_conv")
         ]
 
