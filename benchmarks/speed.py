@@ -14,7 +14,7 @@ from voiceveil import Settings
 from voiceveil.jobs.inputs import find_sources
 from voiceveil.media.read import read
 
-MODES = {"default": [], "--fast": ["--fast"], "--decoder full": ["--decoder", "full"]}
+MODES = {"default": [], "--fast": ["--fast"]}
 # A child's peak memory starts at its parent's, so a bare interpreter starts each command and reports on it.
 _WATCH = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
@@ -35,14 +35,14 @@ def main(speech: Path, peers: str | None, work: Path) -> None:
     audio, program = sum(lengths.values()), Path(sys.executable).with_name("voiceveil")
     print(f"{len(sources)} files, {audio:.0f} s of audio, {os.cpu_count()} processors")
 
-    def ours(source: Path, *options: str) -> list[str | Path]:
+    def ours(source: Path, out: str, *options: str) -> list[str | Path]:
         fixed = ["--words", "keep", "--voices", "per-file", "--format", "wav", "--vault", str(work / "vault")]
-        return [program, "anonymize", source, "-o", work / "out", *fixed, *options]
+        return [program, "anonymize", source, "-o", work / out, "--keep-names", *fixed, *options]
 
     commands = {name: [*shlex.split(peers), name, speech, work / name] for name in ("mcadams", "chimera") if peers}
     references = list(commands) or ["--voice mcadams"]
-    commands["--voice mcadams"] = ours(speech, "--voice", "mcadams")
-    commands |= {name: ours(speech, *options) for name, options in MODES.items()}
+    commands["--voice mcadams"] = ours(speech, "our-mcadams", "--voice", "mcadams")
+    commands |= {name: ours(speech, name.strip("-"), *options) for name, options in MODES.items()}
     results = {name: measure(command) for name, command in commands.items()}
     print(f"\n{'':16}{'seconds':>9}{'per second':>12}{'peak GB':>9}", *(f"{'x ' + name:>18}" for name in references))
     for name, (seconds, peak) in results.items():
@@ -52,10 +52,10 @@ def main(speech: Path, peers: str | None, work: Path) -> None:
     clip = min(sources, key=lambda path: abs(lengths[path] - 10))
     print(f"\n--help: {measure([program, '--help'])[0]:.2f} s")
     for name, options in MODES.items():
-        print(f"one clip of {lengths[clip]:.1f} s, {name}: {measure(ours(clip, *options))[0]:.1f} s")
+        print(f"one clip of {lengths[clip]:.1f} s, {name}: {measure(ours(clip, 'clip', *options))[0]:.1f} s")
 
-    some = sources[:: max(1, round(audio / 200))]
-    for name, settings in (("--fast", Settings(fast=True)), ("--decoder full", Settings(decoder="full"))):
+    some = sources[:: max(1, round(audio / 100))]
+    for name, settings in (("default", Settings()), ("--fast", Settings(fast=True))):
         print(f"\n{name}: processor seconds per second of audio, on {len(some)} files")
         for stage, seconds in stage_seconds(some, settings, work / "stages").items():
             print(f"  {stage:22}{seconds / sum(lengths[path] for path in some):.4f}")
@@ -65,5 +65,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("speech", type=Path, metavar="SET", help="a folder of recordings")
     parser.add_argument("--peers", metavar="COMMAND", help="is run as COMMAND mcadams|chimera IN OUT")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the outputs here, for scoring")
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main(**vars(parser.parse_args()), work=Path(folder))
+        main(args.speech, args.peers, args.keep or Path(folder))

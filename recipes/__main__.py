@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 
 from recipes.content import make_alignment, make_content, make_pairs
+from recipes.ear import make_ear
 from recipes.features import make_features
 from recipes.lessons import make_lessons, make_scripts
 from recipes.pieces import make_pieces
@@ -27,6 +28,7 @@ STAGES = {
     "content": make_content,
 }
 VOCODER_STAGES = {"scripts": make_scripts, "lessons": make_lessons, "vocoder": make_vocoder}
+EAR_STAGES = {"ear": make_ear}
 SHAREABLE = {"seed", "features", "pieces", "alignment", "pairs", "scripts", "lessons"}
 
 
@@ -37,12 +39,12 @@ def main() -> None:
     parser.add_argument("--stock", type=Path, help="the voices folder of the kokoro-js package")
     parser.add_argument("--work", type=Path, required=True, help="for caches, checkpoints and the finished weights")
     parser.add_argument("--start", type=Path, help="weights of the same sizes to go on from")
-    parser.add_argument("--stages", nargs="+", choices=STAGES | VOCODER_STAGES)
+    parser.add_argument("--stages", nargs="+", choices=STAGES | VOCODER_STAGES | EAR_STAGES)
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument("--share", nargs=2, type=int, default=(0, 1), metavar=("I", "N"), help="be process I of N")
     args = parser.parse_args()
     config = tomllib.loads(args.config.read_text(encoding="utf-8"))
-    stages = VOCODER_STAGES if "vocoder" in config else STAGES
+    stages = VOCODER_STAGES if "vocoder" in config else EAR_STAGES if "ear" in config else STAGES
     chosen = args.stages or list(stages)
     if not set(chosen) <= set(stages):
         parser.error(f"the stages of {args.config} are {', '.join(stages)}")

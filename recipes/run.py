@@ -1,5 +1,6 @@
 """What every stage of a training run shares: settings, folders and cached arrays."""
 
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,7 @@ from voiceveil.listen.encoder import Encoder
 from voiceveil.media.audiofolder import METADATA, read_rows
 from voiceveil.voice.full_decoder import FullDecoder
 from voiceveil.voice.kokoro import Kokoro
+from voiceveil.weights import SHIPPED
 
 Arrays = dict[str, np.ndarray]
 
@@ -65,6 +67,12 @@ class Run:
     def takes(self) -> list[dict[str, str]]:
         """The row of each take of real speech: an even spread of the rows, with repeats if `copies` is over 1."""
         return [self.rows[int(place)] for place in np.arange(0, len(self.rows), 1 / self.config["features"]["copies"])]
+
+    def complete(self) -> None:
+        """Add the weights that this run did not make, so that the folder is a whole set."""
+        for path in (self.start or SHIPPED).glob("*.safetensors"):
+            if not (self.weights / path.name).exists():
+                shutil.copyfile(path, self.weights / path.name)
 
     def path(self, cache: str, number: int) -> Path:
         return self.work / cache / f"{number:07}.safetensors"

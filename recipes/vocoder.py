@@ -1,6 +1,5 @@
 """The light decoder's network: first it learns the teacher's envelopes, then its sound, against a critic."""
 
-import shutil
 from typing import Any
 
 import torch
@@ -12,13 +11,9 @@ from recipes.run import Run
 from recipes.spectra import Critic, envelope, spectra
 from recipes.train import solve, train
 from voiceveil.units import SPEAK_HOP, TICKS_PER_FRAME
-from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.light_decoder import ENERGY_SLOPE, Vocoder, VocoderSettings
 from voiceveil.voice.source_filter import STEPS_PER_TICK, synthesize
-from voiceveil.voice.speakers import SpeakerFlow
-from voiceveil.voice.tokenizer import Tokenizer
 from voiceveil.voice.tracks import Batch, cycles, unbroken
-from voiceveil.weights import SHIPPED
 
 Lesson = dict[str, Tensor]
 _EDGE = SPEAK_HOP  # samples at either end of a crop, where the network lacks context
@@ -107,5 +102,4 @@ def make_vocoder(run: Run) -> None:
     train(run, "envelopes", vocoder, envelope_losses, config["envelopes"])
     train(run, "sound", nn.ModuleDict({"vocoder": vocoder, "critics": critics}), sound_losses, config["sound"])
     vocoder.save(run.weights)
-    for network in (SpeakerFlow, Tokenizer, ContentFlow):  # so that the folder is a whole set
-        shutil.copyfile((run.start or SHIPPED) / network.FILE, run.weights / network.FILE)
+    run.complete()

@@ -12,9 +12,10 @@ from torch import nn
 
 import voiceveil
 from recipes import train
-from recipes.__main__ import STAGES, VOCODER_STAGES
+from recipes.__main__ import EAR_STAGES, STAGES, VOCODER_STAGES
 from recipes.run import Run
 from recipes.spectra import _RealFFT
+from voiceveil.pipeline import Pipeline
 from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.tokenizer import Tokenizer
 
@@ -112,3 +113,15 @@ def test_a_distilled_vocoder_learns_and_runs_with_the_other_shipped_weights(sent
 def test_the_quick_fft_gradient_is_right():
     frames = torch.randn(2, 16, dtype=torch.double, generator=torch.Generator().manual_seed(0), requires_grad=True)
     assert torch.autograd.gradcheck(_RealFFT.apply, frames)
+
+
+def test_a_distilled_ear_learns_and_is_used_by_a_fast_run(sentences, hello, tmp_path, capsys):
+    save(tmp_path / "0.wav", sentences[0])
+    (tmp_path / "metadata.csv").write_text(f"file_name,text\n0.wav,{SENTENCES[0]}\n")
+    toy = {"ear": config("ear")["ear"] | {"count": 2, "width": 64, "depth": 1, "batch": 4, "steps": 200}}
+    EAR_STAGES["ear"](run := Run(toy, tmp_path, tmp_path, tmp_path / "work", torch.device("cpu")))
+    first, last = map(float, re.findall(r"error ([\d.]+)", capsys.readouterr().out))
+    assert last < 0.9 * first
+    own, shipped = (Pipeline(voiceveil.Settings(fast=True, weights=w)).listen(hello) for w in (run.weights, None))
+    assert own.tokens.shape == shipped.tokens.shape
+    assert not np.array_equal(own.tokens, shipped.tokens)

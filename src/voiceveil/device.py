@@ -32,6 +32,11 @@ class Backend:
             return cls(device, int8=True, threads=_CORES)
         return cls(device, batch=_GPU_BATCH, threads=2 * _GPU_BATCH)
 
+    @property
+    def fine_dtype(self) -> torch.dtype:
+        """For the products that rounding to int8 would spoil."""
+        return fast_dtype(self.device) if self.int8 else torch.float32
+
     def linear(self, weight: Tensor, bias: Tensor | None = None) -> Layer:
         """A frozen linear layer."""
         if self.int8:
@@ -39,26 +44,29 @@ class Backend:
         return partial(F.linear, weight=weight.to(self.device), bias=None if bias is None else bias.to(self.device))
 
     def fine_linear(self, weight: Tensor, bias: Tensor | None = None) -> Layer:
-        """One that rounding to int8 would spoil."""
+        """One that computes in `fine_dtype`, and gives float32."""
         if not self.int8:
             return self.linear(weight, bias)
-        dtype = fast_dtype(self.device)
-        kernel, offset = weight.to(dtype)[..., None, None], None if bias is None else bias.to(dtype, copy=True)
+        dtype = self.fine_dtype
+        kernel, offset = weight.to(dtype), None if bias is None else bias.to(dtype, copy=True)
 
         def product(x: Tensor) -> Tensor:
+            rows = x.to(dtype).contiguous()
+            if dtype == torch.bfloat16:
+                return F.linear(rows, kernel, offset).float()
             # As a convolution it goes to oneDNN. MKL, which has float32 matrix products, is half as fast on AMD.
-            image = x.to(dtype).reshape(1, 1, -1, x.shape[-1]).permute(0, 3, 1, 2)
-            return F.conv2d(image, kernel, offset).permute(0, 2, 3, 1).reshape(*x.shape[:-1], -1).float()
+            image = rows.view(1, 1, -1, x.shape[-1]).permute(0, 3, 1, 2)
+            return F.conv2d(image, kernel[..., None, None], offset).permute(0, 2, 3, 1).reshape(*x.shape[:-1], -1)
 
         return product
 
     def attend(self, q: Tensor, k: Tensor, v: Tensor, heads: int, padded: Tensor | None = None) -> Tensor:
         """Attention over (batch, steps, width), with nothing attending to the padding."""
-        dtype = fast_dtype(self.device) if self.int8 else q.dtype
-        query, key, value = (x.unflatten(2, (heads, -1)).transpose(1, 2).to(dtype) for x in (q, k, v))
-        if query.is_cpu and dtype == torch.bfloat16 and padded is None:  # twice as fast as the fused kernel
-            rows = zip(*(x.flatten(0, 1) for x in (query * query.shape[-1] ** -0.5, key, value)), strict=True)
-            attended = torch.stack([(a @ b.T).softmax(-1) @ c for a, b, c in rows]).unflatten(0, (-1, heads))
+        query, key, value = (
+            x.unflatten(2, (heads, -1)).transpose(1, 2).to(self.fine_dtype).contiguous() for x in (q, k, v)
+        )
+        if query.is_cpu and query.dtype == torch.bfloat16 and padded is None:  # twice as fast as the fused kernel
+            attended = (query * query.shape[-1] ** -0.5 @ key.mT).softmax(-1) @ value
         else:
             attended = F.scaled_dot_product_attention(
                 query, key, value, None if padded is None else ~padded.mT[:, None]

@@ -12,6 +12,7 @@ from voiceveil.batching import Batcher
 from voiceveil.chunks import Chunk, cut
 from voiceveil.device import Backend, choose_device
 from voiceveil.errors import VoiceveilError
+from voiceveil.listen.ear import Ear
 from voiceveil.listen.encoder import Encoder
 from voiceveil.listen.level import power
 from voiceveil.listen.pitch import track_pitch
@@ -54,7 +55,8 @@ class Pipeline:
         self._voice_weight, self._speakers = settings.voice_weight, SpeakerFlow.load(weights)
         tokenizer, flow = Tokenizer.load(weights).to(backend.device), ContentFlow.load(weights).to(backend.device)
         backend.adopt(tokenizer.blocks, flow.blocks, flow.exit)
-        encoder = Encoder(tokenizer.settings.encoder, tokenizer.settings.layers, backend)
+        ear = Ear.load(weights) if settings.fast else None
+        encoder = Encoder(tokenizer.settings.encoder, tokenizer.settings.layers, backend, ear)
         self._tokenize = Batcher[Floats, tuple[Ints, Floats]](lambda c: tokenizer.tokenize(encoder(c)), backend.batch)
         self._recognize = None
         if settings.guidance and not settings.fast:
@@ -63,7 +65,7 @@ class Pipeline:
             self._recognize = batched(Recognizer(backend))
         decoder: Decoder
         if settings.decoder == "light":
-            decoder = LightDecoder(Vocoder.load(weights if (weights / Vocoder.FILE).exists() else SHIPPED), backend)
+            decoder = LightDecoder(Vocoder.load(weights), backend)
         else:
             decoder = FullDecoder(kokoro, backend)
         generate = partial(flow.generate, steps=settings.flow_steps)

@@ -1,5 +1,6 @@
 """The `voiceveil` command."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -85,6 +86,7 @@ def anonymize(
         )
         report = voiceveil.anonymize(inputs, output, settings, progress)
     say_report(report, output, settings)
+    gc.freeze()  # or Python spends half a second on collecting PyTorch's objects as it exits
     raise typer.Exit(1 if report.failures else 0)
 
 

@@ -11,6 +11,7 @@ from torch.nn import functional as F
 
 from voiceveil import hub
 from voiceveil.device import Backend
+from voiceveil.listen.ear import Ear
 from voiceveil.listen.level import at_speech_level
 from voiceveil.listen.wav2vec2 import Wav2Vec2, is_base
 from voiceveil.units import LISTEN_HOP, LISTEN_RATE, Floats, frame_count
@@ -18,26 +19,33 @@ from voiceveil.units import LISTEN_HOP, LISTEN_RATE, Floats, frame_count
 ENCODER_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 LONGEST_SAMPLES = 29 * LISTEN_RATE  # with the tail, this fills Whisper's window
 _TAIL = LISTEN_RATE // 4  # of silence: Whisper has always seen some after the last word
+_SHORT_TAIL = LISTEN_RATE // 16  # wav2vec2 needs only enough to fill its last step
 _BUCKET = LISTEN_RATE // 5  # PyTorch compiles its CPU kernels anew for each input length, so we keep to a few
 _ENCODER_HOP = LISTEN_RATE // 50  # the same in every supported family
 
 
 class Encoder:
-    def __init__(self, name: str, layers: Sequence[int], backend: Backend) -> None:
-        """`layers` count from 1; their outputs are joined side by side."""
+    def __init__(self, name: str, layers: Sequence[int], backend: Backend, ear: Ear | None = None) -> None:
+        """`layers` count from 1; their outputs are joined side by side. An ear for another encoder is ignored."""
         folder, self._layers = hub.fetch(name, ENCODER_FILES), layers
         config, preparation = (json.loads((folder / file).read_bytes()) for file in ENCODER_FILES[:2])
         self._model: Callable[[Sequence[Tensor]], list[Tensor]]
         if is_base(config) and preparation.get("do_normalize"):
-            self._model = Wav2Vec2(config, load_file(folder / ENCODER_FILES[2]), max(layers), backend)
+            if ear := ear if ear and ear.settings.encoder == name else None:
+                backend.adopt(ear.to(backend.device).blocks)
+            self._model = Wav2Vec2(config, load_file(folder / ENCODER_FILES[2]), max(layers), backend, ear)
+            self._tail = _SHORT_TAIL
         else:
             from voiceveil.listen.pretrained import AnyEncoder
 
             self._model = AnyEncoder(folder, max(layers), backend)
+            self._tail = _TAIL
 
     def __call__(self, clips: Sequence[Floats]) -> list[Tensor]:
         """Features (frames, width) at FRAME_RATE for each clip of 1 to LONGEST_SAMPLES samples."""
-        padded = [np.pad(at_speech_level(clip), (0, _TAIL + -(len(clip) + _TAIL) % _BUCKET)) for clip in clips]
+        padded = [
+            np.pad(at_speech_level(clip), (0, self._tail + -(len(clip) + self._tail) % _BUCKET)) for clip in clips
+        ]
         states = self._model([torch.from_numpy(clip).float() for clip in padded])
         joined = torch.cat([F.layer_norm(states[n], states[n].shape[-1:]) for n in self._layers], dim=-1)
         return [_at_frame_rate(steps, frame_count(len(clip))) for steps, clip in zip(joined, clips, strict=True)]

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from voiceveil.batching import padding, stack
 from voiceveil.device import Backend, Layer
+from voiceveil.listen.ear import Ear, spectra
 
 _PIECE = 50  # output steps that the convolutions make at once, so that their work stays in the processor's cache
 _EPSILON = 1e-5
@@ -29,7 +30,14 @@ def is_base(config: Mapping[str, Any]) -> bool:
 
 
 class Wav2Vec2:
-    def __init__(self, config: Mapping[str, Any], weights: Mapping[str, Tensor], depth: int, backend: Backend) -> None:
+    def __init__(
+        self,
+        config: Mapping[str, Any],
+        weights: Mapping[str, Tensor],
+        depth: int,
+        backend: Backend,
+        ear: Ear | None = None,
+    ) -> None:
         def pair(name: str) -> list[Tensor]:
             return [weights[f"wav2vec2.{name}.{part}"].to(backend.device, copy=True) for part in ("weight", "bias")]
 
@@ -37,6 +45,7 @@ class Wav2Vec2:
             parts = [[weights[f"wav2vec2.{name}.{part}"] for name in names] for part in ("weight", "bias")]
             return backend.linear(*(torch.cat(part) if len(names) > 1 else part[0] for part in parts))
 
+        self._ear = ear
         self._config, self._device, self._backend = config, backend.device, backend
         self._shapes = list(zip(config["conv_kernel"], config["conv_stride"], strict=True))
         kernels = [weights[f"wav2vec2.feature_extractor.conv_layers.{n}.conv.weight"] for n in range(len(self._shapes))]
@@ -71,7 +80,7 @@ class Wav2Vec2:
 
     def __call__(self, clips: Sequence[Tensor]) -> list[Tensor]:
         """For clips of samples: the transformer's input and each layer's output, as (batch, steps, width)."""
-        entered = [self._entry[1](_normalize(self._convolve(clip.to(self._device)), self._entry[0])) for clip in clips]
+        entered = list(map(self.enter, clips))
         state, padded = stack(entered, self._device), padding(list(map(len, entered)), self._device)
         states = [_normalize(state + self._position(state), self._norm)]
         for qkv, out, first_norm, up, down, second_norm in self._layers:
@@ -81,12 +90,19 @@ class Wav2Vec2:
             states.append(_normalize(down(F.gelu(up(state))).add_(state), second_norm))
         return states
 
+    def enter(self, samples: Tensor) -> Tensor:
+        """What the transformer takes (steps, width): from the convolutions, or from the ear in their place."""
+        if self._ear:
+            return self._ear(spectra(samples.to(self._device))[None])[0]
+        return self._entry[1](_normalize(self._convolve(samples.to(self._device)), self._entry[0]))
+
     def _convolve(self, samples: Tensor) -> Tensor:
         """Features (steps, width). The first layer's norm over time is folded into its kernel."""
         windows = ((samples - samples.mean()) * (samples.var(correction=0) + 1e-7).rsqrt()).unfold(0, *self._shapes[0])
         variance = ((self._first.double() @ windows.T.double().cov(correction=0)) * self._first).sum(1).float()
         kernel = self._first * (self._first_norm[0] * (variance + _EPSILON).rsqrt())[:, None]
         bias = self._first_norm[1] - kernel @ windows.mean(0)
+        windows, kernel, bias = (x.to(self._backend.fine_dtype).contiguous() for x in (windows, kernel, bias))
         reach = hop = 1
         for size, stride in self._shapes[1:]:
             reach, hop = reach + (size - 1) * hop, hop * stride
@@ -101,7 +117,8 @@ class Wav2Vec2:
     def _position(self, state: Tensor) -> Tensor:
         """A wide convolution of each group of channels."""
         size = self._config["num_conv_pos_embeddings"]
-        groups = F.pad(state, (0, 0, size // 2, (size - 1) // 2)).chunk(len(self._positions), dim=2)
+        padded = F.pad(state.to(self._backend.fine_dtype), (0, 0, size // 2, (size - 1) // 2))
+        groups = padded.chunk(len(self._positions), dim=2)
         windows = (group.flatten(1).unfold(1, size * group.shape[2], group.shape[2]) for group in groups)
         return F.gelu(torch.cat([layer(rows) for layer, rows in zip(self._positions, windows, strict=True)], dim=2))
 

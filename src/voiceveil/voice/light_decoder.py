@@ -36,6 +36,7 @@ class VocoderSettings:
 class Vocoder(Network):
     FILE = "vocoder.safetensors"
     SETTINGS = VocoderSettings
+    INDEPENDENT = True
     mean: Tensor
     deviation: Tensor
     tilt: Tensor

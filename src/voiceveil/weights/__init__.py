@@ -20,6 +20,7 @@ class Network(torch.nn.Module):
 
     FILE: ClassVar[str]
     SETTINGS: ClassVar[type]
+    INDEPENDENT: ClassVar[bool] = False  # of the others, so that the shipped one serves a folder that lacks it
 
     def __init__(self, settings: Any) -> None:
         super().__init__()
@@ -33,7 +34,10 @@ class Network(torch.nn.Module):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        if not (path := folder / cls.FILE).is_file():
+        path = folder / cls.FILE
+        if not path.is_file() and cls.INDEPENDENT and folder != SHIPPED:
+            return cls.load(SHIPPED)
+        if not path.is_file():
             raise VoiceveilError(f"the weights folder {folder} lacks {cls.FILE}")
         with safe_open(path, "pt") as file:
             network = cls(cls.SETTINGS(**json.loads(file.metadata()["settings"])))

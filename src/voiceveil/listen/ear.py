@@ -1,0 +1,65 @@
+"""A small stand-in for wav2vec2's convolutions, which are two fifths of its work. It reads spectrograms."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from voiceveil.units import LISTEN_RATE
+from voiceveil.voice.layers import Mixer
+from voiceveil.voice.source_filter import bands
+from voiceveil.weights import Network
+
+_SPAN, _HOP = 400, 320  # the samples that one of wav2vec2's steps sees, and between steps
+_VIEWS = ((400, 400, 96), (160, 80, 32))  # each step's samples at two resolutions: window, hop and bands
+_SPECTRA_WIDTH = sum(((_SPAN - window) // hop + 1) * count for window, hop, count in _VIEWS)
+
+
+@dataclass(frozen=True)
+class EarSettings:
+    encoder: str  # the one that it was distilled from
+    output_width: int
+    width: int
+    depth: int
+
+
+@cache
+def _bands(window: int, count: int, device: torch.device) -> Tensor:
+    return bands(count, torch.fft.rfftfreq(window, 1 / LISTEN_RATE), 2000).T.to(device)
+
+
+def spectra(samples: Tensor) -> Tensor:
+    """(steps, width): log power against each band's mean, as wav2vec2 normalizes its first layer over time."""
+    views = []
+    for window, hop, count in _VIEWS:
+        frames = samples.unfold(0, _SPAN, _HOP).unfold(1, window, hop) * torch.hann_window(window).to(samples)
+        spectrum = torch.fft.rfft(frames)
+        power = (spectrum.real.square() + spectrum.imag.square()) @ _bands(window, count, samples.device)
+        level = power.mean((0, 1)) + 1e-5 * power.mean() + 1e-20
+        views.append(((power / level + 1e-4).log().flatten(1) + 3) / 3)
+    return torch.cat(views, dim=1)
+
+
+class Ear(Network):
+    FILE = "ear.safetensors"
+    SETTINGS = EarSettings
+    INDEPENDENT = True
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, settings: EarSettings) -> None:
+        super().__init__(settings)
+        self.register_buffer("mean", torch.zeros(settings.output_width))
+        self.register_buffer("deviation", torch.ones(()))
+        self.entry = nn.Linear(_SPECTRA_WIDTH, settings.width)
+        self.blocks = nn.ModuleList(Mixer(settings.width, 1 + n % 2) for n in range(settings.depth))
+        self.exit = nn.Linear(settings.width, settings.output_width)
+
+    def forward(self, heard: Tensor) -> Tensor:
+        """From `spectra` (batch, steps, width) to what wav2vec2's transformer takes."""
+        state = self.entry(heard).float()
+        for block in self.blocks:
+            state = state + block(F.layer_norm(state, state.shape[-1:]))
+        return self.exit(F.layer_norm(state, state.shape[-1:])).float() * self.deviation + self.mean
