@@ -39,10 +39,10 @@ def anonymize(
     output: Annotated[Path, Option("--output", "-o", help="A file for one input file, else a folder.")],
     words: Annotated[Words, Option(help="Spoken names and numbers stay as they are.")] = Settings.words,
     fast: Annotated[
-        bool, Option("--fast", help="Three times as fast. More words come out wrong, above all in poor recordings.")
+        bool, Option("--fast", help="Four times as fast. More words come out wrong, above all in poor recordings.")
     ] = False,
     decoder: Annotated[
-        Decoders, Option(help="The full one sounds a little better, and takes twice as long.")
+        Decoders, Option(help="The light one was distilled from the full one, which is slower.")
     ] = Settings.decoder,
     voices: Annotated[
         Voices, Option(help="Who shares a voice. Speakers come from metadata.csv; without it, each file is one.")
