@@ -24,7 +24,7 @@ from voiceveil.voice.tokenizer import Tokenizer, TokenizerSettings
 CACHES = ("kokoro", "noise", "speech", "pieces")  # in the order that they get their phones
 _IGNORED = -100  # cross_entropy's default ignore_index
 # These transcripts are right, so skipping and free speech are last resorts.
-_CERTAIN = Costs(doubt=30, onset=0, skip=100, slur=np.inf, misfit=np.inf)
+_CERTAIN = Costs(doubt=30, onset=0, skip=100, misfit=np.inf)
 
 
 def align_speech(run: Run, cache: str, tokenizer: Tokenizer, every: int = 1) -> None:

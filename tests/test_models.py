@@ -15,7 +15,7 @@ from scipy import signal
 from voiceveil import hub
 from voiceveil.device import Backend
 from voiceveil.int8 import Int8Linear, open_session
-from voiceveil.listen.encoder import _SHORT_TAIL, ENCODER_FILES, Encoder
+from voiceveil.listen.encoder import ENCODER_FILES, Encoder
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.mcadams import transform
 from voiceveil.voice.kokoro import MODEL
@@ -48,7 +48,6 @@ def test_wav2vec2_agrees_with_transformers(native_bfloat16, hello, monkeypatch):
     if not native_bfloat16:
         monkeypatch.setattr("voiceveil.device.fast_dtype", lambda device: torch.float32)
     exact, rounded = (Encoder(WAV2VEC2, [1, 10], Backend(CPU, int8))([hello])[0] for int8 in (False, True))
-    monkeypatch.setattr("voiceveil.listen.encoder._TAIL", _SHORT_TAIL)
     monkeypatch.setattr("voiceveil.listen.encoder.is_base", lambda config: False)
     theirs = Encoder(str(hub.fetch(WAV2VEC2, ENCODER_FILES)), [1, 10], Backend(CPU))
     assert isinstance(theirs._model._model, transformers.Wav2Vec2Model)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from voiceveil.chunks import cut
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.voice import flow
-from voiceveil.voice.align import GUIDANCE, align, guide
+from voiceveil.voice.align import GUIDANCE, align
 from voiceveil.voice.lexicon import pronounce, split_words
 from voiceveil.voice.phones import PAUSE, PHONES, SPACE, spell, tidy, to_phones
 from voiceveil.voice.prosody import articulated, to_energy, to_hertz, to_semitones
@@ -97,11 +97,3 @@ def test_a_gated_sound_is_restored_and_a_pause_is_not(seed):
     restored, sounding = articulated(energy, phones), np.repeat(np.r_[phones[2:], PAUSE, PAUSE], 2) != PAUSE
     assert (restored >= np.where(sounding, np.maximum(energy, 2), energy)).all()
     assert np.array_equal(restored[~sounding], energy[~sounding])
-
-
-def test_words_too_hurried_for_their_stress_marks_and_spaces_are_kept():
-    said = to_phones("_" + "".join(pronounce(word)[0] for word in ("cats", "walked")).replace("ˈ", "") + "_")
-    scores = np.log(np.eye(len(PHONES), dtype=np.float32)[said] * 0.98 + 4e-4)
-    phones, guided = guide(scores, "cats walked")
-    assert list(phones) == said
-    assert guided.all()

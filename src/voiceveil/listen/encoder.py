@@ -18,8 +18,8 @@ from voiceveil.units import LISTEN_HOP, LISTEN_RATE, Floats, frame_count
 
 ENCODER_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 LONGEST_SAMPLES = 29 * LISTEN_RATE  # with the tail, this fills Whisper's window
-_TAIL = LISTEN_RATE // 4  # of silence: Whisper has always seen some after the last word
-_SHORT_TAIL = LISTEN_RATE // 16  # wav2vec2 needs only enough to fill its last step
+_TAIL = LISTEN_RATE // 4  # of silence: a short last word is heard better with some after it
+_SHORT_TAIL = LISTEN_RATE // 16  # just enough to fill the last step, where speed comes first
 _BUCKET = LISTEN_RATE // 5  # PyTorch compiles its CPU kernels anew for each input length, so we keep to a few
 _ENCODER_HOP = LISTEN_RATE // 50  # the same in every supported family
 
@@ -34,7 +34,7 @@ class Encoder:
             if ear := ear if ear and ear.settings.encoder == name else None:
                 backend.adopt(ear.to(backend.device).blocks)
             self._model = Wav2Vec2(config, load_file(folder / ENCODER_FILES[2]), max(layers), backend, ear)
-            self._tail = _SHORT_TAIL
+            self._tail = _SHORT_TAIL if ear else _TAIL
         else:
             from voiceveil.listen.pretrained import AnyEncoder
 

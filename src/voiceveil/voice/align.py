@@ -13,7 +13,7 @@ import numpy as np
 
 from voiceveil.units import Floats, Ints, Mask, spans
 from voiceveil.voice.lexicon import pronounce, split_words
-from voiceveil.voice.phones import PAUSE, PHONES, SPACE, STRESSES, tidy, to_phones
+from voiceveil.voice.phones import PAUSE, PHONES, SPACE, tidy, to_phones
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,11 @@ class Costs:
     doubt: float  # per frame of free speech
     onset: float  # per stretch of it
     skip: float  # per phone of a word that is passed over
-    slur: float  # per stress mark, or space between words, that gets no frame
     misfit: float  # per frame: a word that costs more than this is free speech after all
 
 
-GUIDANCE = Costs(doubt=1.5, onset=24.0, skip=4.5, slur=3.0, misfit=5.0)
+GUIDANCE = Costs(doubt=1.5, onset=24.0, skip=5.0, misfit=5.0)
 _LEAST_FIT = 0.4  # a transcript that accounts for less of the speech than this fits only by chance
-_SURE = 0.2  # the likeliest phone's mean cost in nats is 0.06 in clean speech, and above this in poor audio
-_MOST_TEMPERING = 1.5
 _FREE = len(PHONES)
 _UNKNOWN = _FREE + 1  # free speech where the transcript has a word that the dictionary lacks
 _UNKNOWN_DOUBT = 0.7
@@ -50,18 +47,15 @@ class _Graph:
         spoken = [pronounce(word) for word in words]
         skips = np.cumsum([0.0, *(costs.skip * min(map(len, ways), default=0) for ways in spoken)])
         gap = self._add_gap([], _FREE, 0.0, skips[-1])
-        ends: list[int] = []  # of the word before
         for ways, before, through in zip(spoken, skips, skips[1:], strict=False):
             arrivals = [(state, through - before) for state in gap]
             for phones in map(to_phones, ways):
-                entries = [(state, 0.0) for state in gap] + [(state, costs.slur) for state in ends]
+                entries = [(state, 0.0) for state in gap]
                 for place, phone in enumerate(phones, 1):
                     start = before if place == 1 else _IMPOSSIBLE
                     end = skips[-1] - through if place == len(phones) else _IMPOSSIBLE
-                    passing = [(state, cost + costs.slur) for state, cost in entries if PHONES[phone] in STRESSES]
-                    entries = [(self._add(phone, entries, start, end), 0.0), *passing]
+                    entries = [(self._add(phone, entries, start, end), 0.0)]
                 arrivals += entries
-            ends = [state for state, _ in arrivals[len(gap) :]]
             gap = self._add_gap(arrivals, _FREE if ways else _UNKNOWN, through, skips[-1] - through)
 
     def _add(self, emits: int, entries: list[tuple[int, float]], before: float, after: float) -> int:
@@ -115,18 +109,9 @@ def unguided(scores: Floats) -> tuple[Ints, Mask]:
     return tidy(scores.argmax(axis=1)), np.zeros(len(scores), bool)
 
 
-def _tempered(scores: Floats) -> Floats:
-    """Where the audio is poor, the scores say less about which phone it is. They keep their say on pauses."""
-    best = scores[:, SPACE:].max(axis=1, keepdims=True)
-    if not (spoken := scores.argmax(axis=1) != PAUSE).any():
-        return scores
-    temperature = np.clip(-best[spoken].mean() / _SURE, 1, _MOST_TEMPERING)
-    return np.column_stack([scores[:, PAUSE], best + (scores[:, SPACE:] - best) / temperature])
-
-
 def guide(scores: Floats, text: str, costs: Costs = GUIDANCE) -> tuple[Ints, Mask]:
     """Each frame's phone, and whether to speak it rather than the token. A word is never split between the two."""
-    phones, free = align(_tempered(scores), split_words(text), costs)
+    phones, free = align(scores, split_words(text), costs)
     if np.sum(~free & (phones > SPACE)) < _LEAST_FIT * np.sum(phones > SPACE):
         return unguided(scores)
     for start, stop in spans(phones > SPACE):

@@ -10,7 +10,6 @@ from voiceveil.units import Ints, runs, spans
 
 PHONES = "_ ˈˌAIOWYᵊᵻæɑɔəɛɜɪʊʌiubdfhjklmnpstvwzðŋɡɹʃʒʤʧθTɐ"
 PAUSE, SPACE = 0, 1
-STRESSES = "ˈˌ"
 LEAD_FRAMES = 2  # Kokoro starts a sound about this long before its phone's first frame
 _SHORTEST_PAUSE = 3  # frames
 
