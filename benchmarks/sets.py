@@ -1,5 +1,6 @@
 """The measuring sets, as clips with their text."""
 
+import csv
 from pathlib import Path
 
 from voiceveil.media.audiofolder import METADATA, read_rows
@@ -7,15 +8,26 @@ from voiceveil.media.read import read
 from voiceveil.units import LISTEN_RATE, Floats
 
 Clips = list[tuple[Floats, str]]
+LABELS = Path(__file__).with_name("labels")
 _SPARE = 0.2  # seconds either side of a segment
+
+
+def rows_of(folder: Path) -> list[dict[str, str]]:
+    return read_rows(folder / "segments.csv" if (folder / "segments.csv").exists() else folder / METADATA)
+
+
+def labels_in(table: Path) -> list[tuple[int, range, str]]:
+    """Each identifier's row, the numbers of its words in that row's text, and its category."""
+    with table.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    return [(int(row["row"]), range(int(row["first"]), int(row["last"]) + 1), row["category"]) for row in rows]
 
 
 def clips(folder: Path, every: int = 1, audio: Path | None = None) -> Clips:
     """The English rows of the folder's segments.csv or else its metadata.csv, read from `audio` if that is given."""
     files = {path.stem: path for path in (audio or folder).iterdir()}
-    table = folder / "segments.csv" if (folder / "segments.csv").exists() else folder / METADATA
     found = []
-    for row in [row for row in read_rows(table) if row.get("language", "en") == "en"][::every]:
+    for row in [row for row in rows_of(folder) if row.get("language", "en") == "en"][::every]:
         samples = read(files[Path(row["file_name"]).stem]).samples
         if "start" in row:
             start, stop = (int(LISTEN_RATE * at) for at in (float(row["start"]) - _SPARE, float(row["end"]) + _SPARE))

@@ -55,7 +55,7 @@ def main(speech: Path, peers: str | None, work: Path) -> None:
         print(f"one clip of {lengths[clip]:.1f} s, {name}: {measure(ours(clip, 'clip', *options))[0]:.1f} s")
 
     some = sources[:: max(1, round(audio / 100))]
-    for name, settings in (("default", Settings()), ("--fast", Settings(fast=True))):
+    for name, settings in (("default", Settings(words="keep")), ("--fast", Settings(words="keep", fast=True))):
         print(f"\n{name}: processor seconds per second of audio, on {len(some)} files")
         for stage, seconds in stage_seconds(some, settings, work / "stages").items():
             print(f"  {stage:22}{seconds / sum(lengths[path] for path in some):.4f}")

@@ -14,13 +14,16 @@ import transformers
 from benchmarks.sets import clips
 from voiceveil import hub
 from voiceveil.device import Backend, fast_dtype
+from voiceveil.listen.encoder import ENCODER_FILES
 from voiceveil.listen.pretrained import load_whisper
-from voiceveil.listen.transcript import RECOGNIZER, RECOGNIZER_FILES
 from voiceveil.units import LISTEN_RATE
+
+_LISTENER = "openai/whisper-small"
+_FILES = ("generation_config.json", "tokenizer.json", "tokenizer_config.json", "normalizer.json")
 
 
 def main(original: Path, anonymized: Path | None = None) -> None:
-    folder = hub.fetch(RECOGNIZER, [*RECOGNIZER_FILES, "normalizer.json"])
+    folder = hub.fetch(_LISTENER, [*ENCODER_FILES, *_FILES])
     model = load_whisper(folder, Backend(cpu := torch.device("cpu"))).to(fast_dtype(cpu))
     processor = transformers.WhisperProcessor.from_pretrained(folder)
     said, heard = [], []

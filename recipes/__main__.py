@@ -2,6 +2,7 @@
 
 import argparse
 import tomllib
+from itertools import chain
 from pathlib import Path
 
 from recipes.content import make_alignment, make_content, make_pairs
@@ -12,6 +13,7 @@ from recipes.pieces import make_pieces
 from recipes.run import Run
 from recipes.seed import make_seed
 from recipes.speakers import make_speakers
+from recipes.speller import make_speller
 from recipes.tokenizer import make_aligners, make_tokenizer
 from recipes.vocoder import make_vocoder
 from voiceveil.device import choose_device
@@ -27,29 +29,35 @@ STAGES = {
     "pairs": make_pairs,
     "content": make_content,
 }
-VOCODER_STAGES = {"scripts": make_scripts, "lessons": make_lessons, "vocoder": make_vocoder}
-EAR_STAGES = {"ear": make_ear}
+# A configuration that has one of these tables makes that network alone.
+SINGLES = {
+    "vocoder": {"scripts": make_scripts, "lessons": make_lessons, "vocoder": make_vocoder},
+    "ear": {"ear": make_ear},
+    "speller": {"speller": make_speller},
+}
 SHAREABLE = {"seed", "features", "pieces", "alignment", "pairs", "scripts", "lessons"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m recipes", description="Rebuild voiceveil's weights.")
     parser.add_argument("config", type=Path)
-    parser.add_argument("--speech", type=Path, required=True, help="an audiofolder of English with a text column")
+    parser.add_argument("--speech", type=Path, help="an audiofolder of English with a text column")
     parser.add_argument("--stock", type=Path, help="the voices folder of the kokoro-js package")
     parser.add_argument("--work", type=Path, required=True, help="for caches, checkpoints and the finished weights")
     parser.add_argument("--start", type=Path, help="weights of the same sizes to go on from")
-    parser.add_argument("--stages", nargs="+", choices=STAGES | VOCODER_STAGES | EAR_STAGES)
+    parser.add_argument("--stages", nargs="+", choices=list(chain(STAGES, *SINGLES.values())))
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument("--share", nargs=2, type=int, default=(0, 1), metavar=("I", "N"), help="be process I of N")
     args = parser.parse_args()
     config = tomllib.loads(args.config.read_text(encoding="utf-8"))
-    stages = VOCODER_STAGES if "vocoder" in config else EAR_STAGES if "ear" in config else STAGES
+    stages = next((SINGLES[name] for name in SINGLES if name in config), STAGES)
     chosen = args.stages or list(stages)
     if not set(chosen) <= set(stages):
         parser.error(f"the stages of {args.config} are {', '.join(stages)}")
     if args.share[1] > 1 and (len(chosen) > 1 or chosen[0] not in SHAREABLE):
         parser.error(f"--share works on one stage at a time, out of {', '.join(sorted(SHAREABLE))}")
+    if "speller" not in config and not args.speech:
+        parser.error(f"{args.config} needs --speech")
     if stages is STAGES and not args.stock:
         parser.error(f"{args.config} needs --stock")
     if stages is STAGES and bool(args.start) == bool(config["aligners"]):

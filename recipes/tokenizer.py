@@ -17,7 +17,7 @@ from recipes.stream import Stream
 from recipes.train import crops, train
 from voiceveil.units import Ints
 from voiceveil.voice.align import Costs, align
-from voiceveil.voice.lexicon import split_words
+from voiceveil.voice.lexicon import pronounce, split_words
 from voiceveil.voice.phones import PAUSE, PHONES
 from voiceveil.voice.tokenizer import Tokenizer, TokenizerSettings
 
@@ -33,8 +33,8 @@ def align_speech(run: Run, cache: str, tokenizer: Tokenizer, every: int = 1) -> 
         if number % every or not len(features):
             return {"phones": np.full(len(features), _IGNORED), "free": np.ones(len(features), bool)}
         _, scores = tokenizer.tokenize([torch.from_numpy(features)])[0]
-        phones, free = align(scores, split_words(run.takes[number]["text"]), _CERTAIN)
-        return {"phones": phones, "free": free}
+        found = align(scores, list(map(pronounce, split_words(run.takes[number]["text"]))), _CERTAIN)
+        return {"phones": found.phones, "free": found.free}
 
     run.fill(cache, len(run.takes), make)
 

@@ -65,10 +65,15 @@ class McAdams:
 
     files_at_once = 1
 
+    def load_hearing(self) -> None:
+        """It hears no words."""
+
     def voice(self, seed: int, recordings: Sequence[Path]) -> float:
         return np.random.default_rng(seed).uniform(0.5, 0.9)
 
-    def convert(self, source: Path, target: Path, voice: float, advance: Callable[[float], None]) -> bool:
+    def convert(
+        self, source: Path, target: Path, voice: float, advance: Callable[[float], None], plan: None = None
+    ) -> bool:
         recording = read(source)
         sound = transform(recording.samples, voice)
 

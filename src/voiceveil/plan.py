@@ -1,8 +1,83 @@
 """What passes from listening to speaking."""
 
-from dataclasses import dataclass
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from voiceveil.units import TICKS_PER_FRAME, Floats, Ints, Mask
+from voiceveil.settings import Category
+from voiceveil.units import TICKS_PER_FRAME, Floats, Ints, Mask, Seconds
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str  # as written, with its punctuation
+    start: Seconds
+    end: Seconds
+    sure: bool = True
+
+    @property
+    def middle(self) -> Seconds:
+        return (self.start + self.end) / 2
+
+
+Kind = Category | Literal["unheard"]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A stretch of which nothing may get through."""
+
+    start: Seconds
+    end: Seconds
+    kind: Kind
+    text: str = ""  # what was said, unless it is too secret to store
+    surrogate: str | None = ""  # what is said instead; None if that is still to be drawn
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What becomes of a recording's words. Both lists are in order of time, and edits do not overlap."""
+
+    seconds: Seconds
+    words: list[Word]  # those that stay
+    edits: list[Edit]
+
+    def with_edits(self, more: Iterable[Edit]) -> "Plan":
+        """Edits that overlap become one, and the words inside them go."""
+        edits: list[Edit] = []
+        for edit in sorted([*self.edits, *more], key=lambda edit: edit.start):
+            if edits and edit.start < (last := edits[-1]).end:
+                edit = replace(last if last.text else edit, start=last.start, end=max(edit.end, edits.pop().end))
+            edits.append(edit)
+        starts = [edit.start for edit in edits]
+        words = [w for w in self.words if not (n := bisect_right(starts, w.middle)) or w.middle > edits[n - 1].end]
+        return Plan(self.seconds, words, edits)
+
+    def room(self, start: Seconds, end: Seconds) -> tuple[Seconds, Seconds]:
+        """How far a stretch can grow each way before it meets an edit."""
+        before = bisect_left(self.edits, start, key=lambda edit: edit.start)
+        after = bisect_right(self.edits, end, key=lambda edit: edit.end)
+        left = min(start, self.edits[before - 1].end) if before else 0
+        return left, max(end, self.edits[after].start) if after < len(self.edits) else math.inf
+
+    def words_between(self, start: Seconds, end: Seconds) -> list[Word]:
+        first, stop = (bisect_left(self.words, time, key=lambda word: word.middle) for time in (start, end))
+        return self.words[first:stop]
+
+    def excerpt(self, start: Seconds, end: Seconds) -> "Plan":
+        """For this stretch as a recording of its own, with the edits that lie wholly inside it."""
+        first = bisect_left(self.edits, start, key=lambda edit: edit.start)
+        edits = self.edits[first : bisect_right(self.edits, end, key=lambda edit: edit.end)]
+        return Plan(
+            end - start,
+            [replace(word, start=word.start - start, end=word.end - start) for word in self.words_between(start, end)],
+            [replace(edit, start=edit.start - start, end=edit.end - start) for edit in edits],
+        )
+
+    def silenced(self) -> "Plan":
+        return replace(self, edits=[replace(edit, surrogate="") for edit in self.edits])
 
 
 @dataclass(frozen=True, eq=False)

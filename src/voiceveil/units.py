@@ -1,5 +1,7 @@
 """Rates and array types that every stage shares."""
 
+import math
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -8,6 +10,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Seconds = float
+Advance = Callable[[float], None]  # called with the share of the work that is done
 
 LISTEN_RATE = 16_000  # samples per second, as encoders hear them
 SPEAK_RATE = 24_000  # samples per second, as the decoder makes them
@@ -19,9 +23,18 @@ SPEAK_HOP = SPEAK_RATE // FRAME_RATE
 TICK_HOP = LISTEN_HOP // TICKS_PER_FRAME
 
 
+def ignore(share: float) -> None:
+    """An `Advance` for work that nobody watches."""
+
+
 def frame_count(samples: int) -> int:
     """How many content frames cover this many samples at LISTEN_RATE."""
     return -(-samples // LISTEN_HOP)
+
+
+def frames_of(start: Seconds, end: Seconds) -> slice:
+    """Every frame that a stretch of time touches."""
+    return slice(max(0, math.floor(start * FRAME_RATE + 1e-6)), max(0, math.ceil(end * FRAME_RATE - 1e-6)))
 
 
 def runs(values: NDArray) -> list[tuple[int, int]]:

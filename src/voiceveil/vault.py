@@ -59,6 +59,9 @@ class Vault:
     def new_name(self, label: str) -> str:
         return self._derive("name", label).hex()[:16]
 
+    def surrogate_seed(self, label: str) -> int:
+        return int.from_bytes(self._derive("surrogate", label))
+
     def remember(self, sources: dict[Path, Path]) -> None:
         """Store the source of each output. Every distinct map has its own file, so no run disturbs another's."""
         if self.folder:

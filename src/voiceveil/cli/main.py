@@ -1,8 +1,9 @@
 """The `voiceveil` command."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,10 +11,10 @@ import typer
 from typer import Argument, Option
 
 import voiceveil
-from voiceveil.cli.output import progress_bar, say_error, say_report
+from voiceveil.cli.output import progress_bar, say_error, say_report, say_scan
 from voiceveil.errors import UsageError, VoiceveilError
 from voiceveil.media.formats import FORMATS
-from voiceveil.settings import Decoders, Device, Method, Settings, Voices, Words
+from voiceveil.settings import CATEGORIES, Decoders, Device, Method, Settings, Transcripts, Voices, Words
 
 app = typer.Typer(
     help="Share recorded speech without exposing who spoke.",
@@ -21,7 +22,23 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # those print local variables
 )
-_TUNING = "For experiments"
+_FINDING, _TUNING = "Finding identifiers", "For experiments"
+_Inputs = Annotated[list[Path], Argument(metavar="IN...", help="Recordings, or folders of them.", readable=False)]
+_Device = Annotated[Device, Option(help="Where the models run.")]
+_finding = partial(Option, rich_help_panel=_FINDING)
+_Entities = Annotated[
+    list[str] | None, _finding(metavar="A,B", help=f"Some of {', '.join(CATEGORIES)}; or all. By default all but misc.")
+]
+_Always = Annotated[Path | None, _finding(metavar="FILE", help="Words and phrases to replace, one per line.")]
+_Never = Annotated[Path | None, _finding(metavar="FILE", help="Words and phrases to leave, one per line.")]
+_Recognizer = Annotated[str, _finding(metavar="MODEL", help="A Whisper model: a hub name or a folder.")]
+_Tagger = Annotated[str | None, _finding(metavar="MODEL", help="A named-entity tagger: a hub name or a folder.")]
+_Language = Annotated[str, _finding(metavar="CODE", help="Any other than en needs --tagger.")]
+
+
+def _categories(given: list[str] | None) -> Sequence[str]:
+    names = ",".join(given).lower().replace(",", " ").split() if given else Settings.entities
+    return CATEGORIES if names == ["all"] else names
 
 
 @contextmanager
@@ -35,11 +52,17 @@ def _exit_on_error() -> Iterator[None]:
 
 @app.command()
 def anonymize(
-    inputs: Annotated[list[Path], Argument(metavar="IN...", help="Recordings, or folders of them.", readable=False)],
+    inputs: _Inputs,
     output: Annotated[Path, Option("--output", "-o", help="A file for one input file, else a folder.")],
-    words: Annotated[Words, Option(help="Spoken names and numbers stay as they are.")] = Settings.words,
+    words: Annotated[
+        Words | None, Option(help="What becomes of spoken names, numbers and places.", show_default="replace")
+    ] = None,
+    voice: Annotated[
+        Method, Option(help="keep changes the identifiers only. mcadams is a control for audits, and NO PROTECTION.")
+    ] = Settings.voice,
+    transcript: Annotated[Transcripts | None, Option(help="Write the output's transcript beside it.")] = None,
     fast: Annotated[
-        bool, Option("--fast", help="Four times as fast. More words come out wrong, above all in poor recordings.")
+        bool, Option("--fast", help="A lighter encoder and, with --words keep, no transcript. For clean recordings.")
     ] = False,
     decoder: Annotated[
         Decoders, Option(help="The light one was distilled from the full one, which is slower.")
@@ -51,11 +74,14 @@ def anonymize(
     format: Annotated[
         str | None, Option(metavar="EXT", help=f"One of {', '.join(FORMATS)}. By default the input's, or else wav.")
     ] = None,
-    vault: Annotated[Path | None, Option(help="The private folder for the key and the map of names.")] = None,
-    device: Annotated[Device, Option(help="Where the models run.")] = Settings.device,
-    voice: Annotated[
-        Method, Option(help="mcadams is a control for audits. It gives NO PROTECTION.", rich_help_panel=_TUNING)
-    ] = Settings.voice,
+    vault: Annotated[Path | None, Option(help="The private folder for the key, the plans and the old names.")] = None,
+    device: _Device = Settings.device,
+    entities: _Entities = None,
+    always: _Always = None,
+    never: _Never = None,
+    recognizer: _Recognizer = Settings.recognizer,
+    tagger: _Tagger = None,
+    language: _Language = Settings.language,
     guidance: Annotated[
         bool, Option(help="Let a transcript sharpen English words.", rich_help_panel=_TUNING)
     ] = Settings.guidance,
@@ -67,11 +93,18 @@ def anonymize(
     ] = Settings.voice_weight,
     weights: Annotated[Path | None, Option(help="A folder of weights from a recipe.", rich_help_panel=_TUNING)] = None,
 ) -> None:
-    """Speak recordings again, with the same words and melody, in voices that belong to nobody."""
+    """Speak recordings again in voices that belong to nobody, with other names, numbers and places."""
     with _exit_on_error(), progress_bar() as progress:
         settings = Settings(
             words=words,
             voice=voice,
+            entities=_categories(entities),
+            always=always,
+            never=never,
+            transcript=transcript,
+            recognizer=recognizer,
+            tagger=tagger,
+            language=language,
             fast=fast,
             decoder=decoder,
             voices=voices,
@@ -91,10 +124,39 @@ def anonymize(
 
 
 @app.command()
+def scan(
+    inputs: _Inputs,
+    vault: Annotated[Path, Option(help="The private folder that gets the plans.")],
+    device: _Device = Settings.device,
+    entities: _Entities = None,
+    always: _Always = None,
+    never: _Never = None,
+    recognizer: _Recognizer = Settings.recognizer,
+    tagger: _Tagger = None,
+    language: _Language = Settings.language,
+) -> None:
+    """Write a plan for each recording, to check and edit before `anonymize --vault` follows it."""
+    with _exit_on_error(), progress_bar() as progress:
+        settings = Settings(
+            vault=vault,
+            device=device,
+            entities=_categories(entities),
+            always=always,
+            never=never,
+            recognizer=recognizer,
+            tagger=tagger,
+            language=language,
+        )
+        report = voiceveil.scan(inputs, settings, progress)
+    say_scan(report)
+    raise typer.Exit(1 if report.failures else 0)
+
+
+@app.command()
 def models() -> None:
     """Fetch every model now, so that later runs need no network."""
     from voiceveil.pipeline import Pipeline
 
     with _exit_on_error():
-        Pipeline(Settings(device="cpu"))
+        Pipeline(Settings(device="cpu")).load_hearing()
     print("All models are on this machine. voiceveil now works offline.")

@@ -20,6 +20,14 @@ class Source:
     name: Path  # from the folder that was named, or the bare file name
     digest: str  # of the content
 
+    def has_changed(self) -> bool:
+        return _digest(self.path) != self.digest
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
 
 def _walk(folder: Path, failures: list[Failure]) -> Iterator[Path]:
     """Recordings at any depth, following links once and leaving out what is hidden."""
@@ -57,8 +65,7 @@ def find_sources(inputs: Sequence[Path], own_outputs: Container[Path]) -> tuple[
             if path.exists() and not path.is_file():
                 failures.append(Failure(path, "not a regular file"))
                 continue
-            with path.open("rb") as file:
-                sources.append(Source(path, name, hashlib.file_digest(file, "sha256").hexdigest()))
+            sources.append(Source(path, name, _digest(path)))
         except OSError as error:
             failures.append(Failure(path, f"cannot be read ({error.strerror})"))
     return sources, failures

@@ -1,6 +1,6 @@
 """How a run went."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -17,3 +17,5 @@ class Report:
     silent: list[Path]  # sources in which no speech was found, so that their outputs are silence
     voices: int  # how many different ones the outputs have
     vault: Path | None  # None if the key was thrown away
+    identifiers: dict[str, int] = field(default_factory=dict)  # how many were found, by category
+    unheard: dict[Path, list[tuple[float, float]]] = field(default_factory=dict)  # seconds of speech without words

@@ -18,14 +18,13 @@ from voiceveil.vault import Vault, default_folder
 
 @dataclass(frozen=True)
 class Task:
-    source: Path
+    source: Source
     target: Path
     speaker: str  # tasks with the same label get the same voice
+    transcript: Path | None
 
 
 def plan_tasks(inputs: Sequence[Path], output: Path, settings: Settings) -> tuple[Vault, list[Task], list[Failure]]:
-    if not inputs:
-        raise UsageError("no input was given")
     single = len(inputs) == 1 and not inputs[0].is_dir()
     to_file = single and bool(output.suffix) and not output.is_dir()
     form = _format(settings.format, output if to_file else None)
@@ -38,8 +37,10 @@ def plan_tasks(inputs: Sequence[Path], output: Path, settings: Settings) -> tupl
         [output] * len(sources) if to_file else [output / n for n in _names(sources, form, vault, settings.keep_names)]
     )
     speakers = _speakers(sources, settings.voices)
-    tasks = [Task(*fields) for fields in zip([source.path for source in sources], targets, speakers, strict=True)]
-    _refuse_overwrites(tasks, [failure.source for failure in failures])
+    transcripts = [target.with_suffix(f".{settings.transcript}") if settings.transcript else None for target in targets]
+    tasks = [Task(*fields) for fields in zip(sources, targets, speakers, transcripts, strict=True)]
+    lists = [Path(path) for path in (settings.always, settings.never) if path]
+    _refuse_overwrites(tasks, [*(failure.source for failure in failures), *lists])
     return vault, tasks, failures
 
 
@@ -92,18 +93,21 @@ def _listed_speaker(source: Source, table_in: Callable[[Path], dict[str, str]]) 
     return None
 
 
-def _refuse_overwrites(tasks: list[Task], unread: list[Path]) -> None:
+def _refuse_overwrites(tasks: list[Task], other_inputs: list[Path]) -> None:
     def identity(path: Path) -> tuple[int, int]:
         status = path.stat()
         return status.st_dev, status.st_ino
 
-    protected = {identity(path) for path in (*(task.source for task in tasks), *filter(os.path.exists, unread))}
+    protected = {
+        identity(path) for path in (*(task.source.path for task in tasks), *filter(os.path.exists, other_inputs))
+    }
     claimed: dict[str, Task] = {}
-    for task in tasks:
-        if task.target.exists() and identity(task.target) in protected:
-            raise UsageError(f"the output {task.target} would overwrite an input")
+    outputs = [(task, target) for task in tasks for target in (task.target, task.transcript) if target]
+    for task, target in outputs:
+        if target.exists() and identity(target) in protected:
+            raise UsageError(f"the output {target} would overwrite an input")
         # Case-folded, since the output may be copied to a disk that ignores case.
-        if (other := claimed.setdefault(str(task.target).casefold(), task)) is not task:
+        if (other := claimed.setdefault(str(target).casefold(), task)) is not task:
             raise UsageError(
-                f"{other.source} and {task.source} would both become {task.target}; let them get new names"
+                f"{other.source.path} and {task.source.path} would both become {target}; let them get new names"
             )

@@ -5,10 +5,9 @@ from functools import cache
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from voiceveil.units import LISTEN_RATE
-from voiceveil.voice.layers import Mixer
+from voiceveil.voice.layers import Mixers
 from voiceveil.voice.source_filter import bands
 from voiceveil.weights import Network
 
@@ -54,12 +53,9 @@ class Ear(Network):
         self.register_buffer("mean", torch.zeros(settings.output_width))
         self.register_buffer("deviation", torch.ones(()))
         self.entry = nn.Linear(_SPECTRA_WIDTH, settings.width)
-        self.blocks = nn.ModuleList(Mixer(settings.width, 1 + n % 2) for n in range(settings.depth))
+        self.blocks = Mixers(settings.width, [1 + n % 2 for n in range(settings.depth)])
         self.exit = nn.Linear(settings.width, settings.output_width)
 
     def forward(self, heard: Tensor) -> Tensor:
         """From `spectra` (batch, steps, width) to what wav2vec2's transformer takes."""
-        state = self.entry(heard).float()
-        for block in self.blocks:
-            state = state + block(F.layer_norm(state, state.shape[-1:]))
-        return self.exit(F.layer_norm(state, state.shape[-1:])).float() * self.deviation + self.mean
+        return self.exit(self.blocks(self.entry(heard).float())).float() * self.deviation + self.mean

@@ -15,7 +15,7 @@ from voiceveil.device import Backend
 from voiceveil.units import LISTEN_RATE
 
 
-def _load(kind: Any, folder: Path) -> Any:
+def load(kind: Any, folder: Path) -> Any:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     enable_progress_bars()  # the line above also hides the hub's, which downloads need
@@ -25,7 +25,7 @@ def _load(kind: Any, folder: Path) -> Any:
 @cache
 def load_whisper(folder: Path, backend: Backend) -> Any:
     """Cached, so that an encoder and the recognizer share one."""
-    backend.adopt(model := _load(transformers.WhisperForConditionalGeneration, folder))
+    backend.adopt(model := load(transformers.WhisperForConditionalGeneration, folder))
     return model
 
 
@@ -50,7 +50,7 @@ class AnyEncoder:
         if transformers.AutoConfig.from_pretrained(folder).model_type == "whisper":
             self._model = load_whisper(folder, backend)
         else:
-            self._model = _load(transformers.AutoModel, folder).to(backend.device)
+            self._model = load(transformers.AutoModel, folder).to(backend.device)
             del self._model.encoder.layers[depth:]
 
     def __call__(self, clips: Sequence[Tensor]) -> list[Tensor]:

@@ -34,7 +34,7 @@ class Timeline:
 
 @dataclass(frozen=True)
 class Recording:
-    samples: Floats  # mono, at LISTEN_RATE
+    samples: Floats  # mono, at the rate that was asked for
     timeline: Timeline
 
 
@@ -61,13 +61,13 @@ def has_audio(path: Path) -> bool:
         return False
 
 
-def read(path: Path) -> Recording:
+def read(path: Path, rate: int = LISTEN_RATE) -> Recording:
     """The first audio track. A damaged file is an error, never a shorter recording."""
     with _opened(path) as container:
-        return _read_track(container)
+        return _read_track(container, rate)
 
 
-def _read_track(container: av.container.InputContainer) -> Recording:
+def _read_track(container: av.container.InputContainer, wanted: int) -> Recording:
     if not container.streams.audio:
         raise VoiceveilError("there is no audio track")
     stream = container.streams.audio[0]
@@ -79,7 +79,7 @@ def _read_track(container: av.container.InputContainer) -> Recording:
     for block, rate in _blocks(container, stream):
         count += len(block)
         _check_limits(rate, block.shape[1], count / rate)
-        resampler = resampler or soxr.ResampleStream(rate, LISTEN_RATE, block.shape[1])
+        resampler = resampler or soxr.ResampleStream(rate, wanted, block.shape[1])
         blocks.append(resampler.resample_chunk(block))
     if container.format.name.startswith(_EXACT_LENGTH) and count / rate < stated - _LOST_SECONDS:
         raise VoiceveilError(f"the audio stops at {count / rate:.1f} s of {stated:.1f} s; the file is damaged")

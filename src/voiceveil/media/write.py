@@ -13,8 +13,8 @@ from voiceveil.media.read import Timeline
 from voiceveil.units import SPEAK_RATE, Floats
 
 
-def write(path: Path, blocks: Iterable[Floats], timeline: Timeline) -> None:
-    """Write blocks at SPEAK_RATE to the timeline's rate and length. If `blocks` raises, no file appears."""
+def write(path: Path, blocks: Iterable[Floats], timeline: Timeline, given: int = SPEAK_RATE) -> None:
+    """Write blocks at the `given` rate to the timeline's rate and length. If `blocks` raises, no file appears."""
     form = FORMATS[extension(path)]
     rates = av.Codec(form.codec, "w").audio_rates or [timeline.rate]
     rate = min((rate for rate in rates if rate >= timeline.rate), default=max(rates))
@@ -27,7 +27,7 @@ def write(path: Path, blocks: Iterable[Floats], timeline: Timeline) -> None:
         stream.bit_rate = min(form.bit_rate, 4 * rate)
         container.start_encoding()
         written = 0
-        for block in _fitted(blocks, rate, round(timeline.samples * rate / timeline.rate)):
+        for block in _fitted(blocks, given, rate, round(timeline.samples * rate / timeline.rate)):
             frame = av.AudioFrame.from_ndarray(
                 (block.clip(-1, 1)[None] * 32767).round().astype(np.int16), "s16", "mono"
             )
@@ -37,9 +37,9 @@ def write(path: Path, blocks: Iterable[Floats], timeline: Timeline) -> None:
         container.mux(stream.encode(None))
 
 
-def _fitted(blocks: Iterable[Floats], rate: int, count: int) -> Iterator[Floats]:
+def _fitted(blocks: Iterable[Floats], given: int, rate: int, count: int) -> Iterator[Floats]:
     """Exactly `count` samples at `rate`. The renderer's last frame is whole, so it may differ by a little."""
-    resampler = soxr.ResampleStream(SPEAK_RATE, rate, 1)
+    resampler = soxr.ResampleStream(given, rate, 1)
     for block in blocks:
         if len(resampled := resampler.resample_chunk(block)[:count]):
             count -= len(resampled)

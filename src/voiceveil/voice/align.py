@@ -11,8 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voiceveil.plan import Word
 from voiceveil.units import Floats, Ints, Mask, spans
-from voiceveil.voice.lexicon import pronounce, split_words
+from voiceveil.voice.lexicon import sound_out, spoken
 from voiceveil.voice.phones import PAUSE, PHONES, SPACE, tidy, to_phones
 
 
@@ -26,7 +27,17 @@ class Costs:
     misfit: float  # per frame: a word that costs more than this is free speech after all
 
 
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """Per frame."""
+
+    phones: Ints
+    free: Mask
+    owners: Ints  # the number of the word that fits there, or -1
+
+
 GUIDANCE = Costs(doubt=1.5, onset=24.0, skip=5.0, misfit=5.0)
+_TRUST = 1.6  # a word that the recognizer is sure of gets this many times the skip and misfit
 _LEAST_FIT = 0.4  # a transcript that accounts for less of the speech than this fits only by chance
 _FREE = len(PHONES)
 _UNKNOWN = _FREE + 1  # free speech where the transcript has a word that the dictionary lacks
@@ -38,29 +49,30 @@ _IMPOSSIBLE = 1e9
 class _Graph:
     """States that each emit one class, with the (source, cost) of every way into them."""
 
-    def __init__(self, words: Sequence[str], costs: Costs) -> None:
+    def __init__(self, words: Sequence[Sequence[str]], costs: Costs, trust: Floats) -> None:
         self.onset = costs.onset
         self.emits: list[int] = []
+        self.owners: list[int] = []
         self.entries: list[list[tuple[int, float]]] = []
         self.before: list[float] = []  # the cost of starting in a state: that of skipping the words before it
         self.after: list[float] = []  # and of ending in it
-        spoken = [pronounce(word) for word in words]
-        skips = np.cumsum([0.0, *(costs.skip * min(map(len, ways), default=0) for ways in spoken)])
+        skips = np.cumsum([0.0, *(costs.skip * trust * [min(map(len, ways), default=0) for ways in words])])
         gap = self._add_gap([], _FREE, 0.0, skips[-1])
-        for ways, before, through in zip(spoken, skips, skips[1:], strict=False):
+        for number, (ways, before, through) in enumerate(zip(words, skips, skips[1:], strict=False)):
             arrivals = [(state, through - before) for state in gap]
             for phones in map(to_phones, ways):
                 entries = [(state, 0.0) for state in gap]
                 for place, phone in enumerate(phones, 1):
                     start = before if place == 1 else _IMPOSSIBLE
                     end = skips[-1] - through if place == len(phones) else _IMPOSSIBLE
-                    entries = [(self._add(phone, entries, start, end), 0.0)]
+                    entries = [(self._add(phone, entries, start, end, number), 0.0)]
                 arrivals += entries
             gap = self._add_gap(arrivals, _FREE if ways else _UNKNOWN, through, skips[-1] - through)
 
-    def _add(self, emits: int, entries: list[tuple[int, float]], before: float, after: float) -> int:
+    def _add(self, emits: int, entries: list[tuple[int, float]], before: float, after: float, owner: int = -1) -> int:
         state = len(self.emits)
         self.emits.append(emits)
+        self.owners.append(owner)
         self.entries.append([(state, 0.0), *entries])
         self.before.append(before)
         self.after.append(after)
@@ -77,7 +89,7 @@ class _Graph:
         return gap
 
     def best_path(self, scores: Floats) -> Ints:
-        """The class of each frame, given scores (frames, classes)."""
+        """The state of each frame, given scores (frames, classes)."""
         widest = max(map(len, self.entries))
         table = np.array([entries + entries[:1] * (widest - len(entries)) for entries in self.entries])
         sources, costs, states = table[..., 0].astype(int), table[..., 1], np.arange(len(table))
@@ -91,29 +103,40 @@ class _Graph:
         path = [int((total - self.after).argmax())]
         for step in came_from[:0:-1]:
             path.append(step[path[-1]])
-        return np.array(self.emits)[path[::-1]]
+        return np.array(path[::-1])
 
 
-def align(scores: Floats, words: Sequence[str], costs: Costs) -> tuple[Ints, Mask]:
-    """From log probabilities (frames, phones): each frame's phone, and whether it is free speech."""
-    best = scores.max(axis=1)
-    path = _Graph(words, costs).best_path(np.column_stack([scores, best - costs.doubt, best - _UNKNOWN_DOUBT]))
+def align(scores: Floats, words: Sequence[Sequence[str]], costs: Costs, trust: Sequence[float] = ()) -> Alignment:
+    """From log probabilities (frames, phones), and the ways to say each word."""
+    best, weights = scores.max(axis=1), np.array(trust or [1] * len(words), np.float32)
+    graph = _Graph(words, costs, weights)
+    states = graph.best_path(np.column_stack([scores, best - costs.doubt, best - _UNKNOWN_DOUBT]))
+    path, owners = np.array(graph.emits)[states], np.array(graph.owners)[states]
     free = path >= _FREE
     # The onset keeps words whole through a doubtful phone. It would also let any word take the place of a short sound.
-    for start, stop in spans(~free & (path > SPACE)):
-        free[start:stop] = np.mean(best[start:stop] - scores[range(start, stop), path[start:stop]]) > costs.misfit
-    return tidy(np.where(free, scores.argmax(axis=1), path)), free
+    for start, stop in spans(owners >= 0):
+        misfit = np.mean(best[start:stop] - scores[range(start, stop), path[start:stop]])
+        free[start:stop] = misfit > costs.misfit * weights[owners[start]]
+    return Alignment(tidy(np.where(free, scores.argmax(axis=1), path)), free, np.where(free, -1, owners))
+
+
+def align_words(scores: Floats, words: Sequence[Word]) -> Alignment:
+    """No word owns a frame if the transcript as a whole does not fit."""
+    parts = [(number, part) for number, word in enumerate(words) for part in spoken(word.text)]
+    trust = [_TRUST if words[number].sure else 1 for number, _ in parts]
+    found = align(scores, [sound_out(part) for _, part in parts], GUIDANCE, trust)
+    if np.sum(found.owners >= 0) < _LEAST_FIT * np.sum(found.phones > SPACE):
+        return Alignment(unguided(scores)[0], np.ones(len(scores), bool), np.full(len(scores), -1))
+    return Alignment(found.phones, found.free, np.array([*(number for number, _ in parts), -1])[found.owners])
 
 
 def unguided(scores: Floats) -> tuple[Ints, Mask]:
     return tidy(scores.argmax(axis=1)), np.zeros(len(scores), bool)
 
 
-def guide(scores: Floats, text: str, costs: Costs = GUIDANCE) -> tuple[Ints, Mask]:
+def guide(scores: Floats, words: Sequence[Word]) -> tuple[Ints, Mask]:
     """Each frame's phone, and whether to speak it rather than the token. A word is never split between the two."""
-    phones, free = align(scores, split_words(text), costs)
-    if np.sum(~free & (phones > SPACE)) < _LEAST_FIT * np.sum(phones > SPACE):
-        return unguided(scores)
-    for start, stop in spans(phones > SPACE):
-        free[start:stop] = free[start:stop].mean() > 0.3
-    return phones, ~free
+    found = align_words(scores, words)
+    for start, stop in spans(found.phones > SPACE):
+        found.free[start:stop] = found.free[start:stop].mean() > 0.3
+    return found.phones, ~found.free

@@ -1,4 +1,6 @@
-"""The layer that our networks share."""
+"""The layers that our networks share."""
+
+from collections.abc import Iterable
 
 import torch
 from torch import Tensor, nn
@@ -24,3 +26,15 @@ class Mixer(nn.Module):
 
     def forward(self, state: Tensor, padded: Tensor | None = None) -> Tensor:
         return self.down(F.silu(self.up(around(blank(state, padded), self.reach))))
+
+
+class Mixers(nn.ModuleList):
+    """Residual mixers, one for each reach, with a normalized output."""
+
+    def __init__(self, width: int, reaches: Iterable[int]) -> None:
+        super().__init__(Mixer(width, reach) for reach in reaches)
+
+    def forward(self, state: Tensor, padded: Tensor | None = None) -> Tensor:
+        for block in self:
+            state = state + block(F.layer_norm(state, state.shape[-1:]), padded)
+        return F.layer_norm(state, state.shape[-1:])

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from voiceveil.device import Backend
 from voiceveil.units import SPEAK_HOP, Floats
 from voiceveil.voice.kokoro import HEARD_WIDTH, decoder_weights
-from voiceveil.voice.layers import Mixer
+from voiceveil.voice.layers import Mixers
 from voiceveil.voice.source_filter import STEPS_PER_TICK, WIDTHS, Controls, synthesize
 from voiceveil.voice.tracks import Batch, Tracks, cycles
 from voiceveil.voice.trunk import TRUNK_WIDTH, Moments, Trunk
@@ -47,7 +47,7 @@ class Vocoder(Network):
         self.register_buffer("deviation", torch.ones(TRUNK_WIDTH))
         self.register_buffer("tilt", torch.zeros(WIDTHS[0]))  # the mean envelope
         self.entry = nn.Linear(TRUNK_WIDTH + HEARD_WIDTH + 3 + 2 * _PITCH_WAVES, settings.width)
-        self.blocks = nn.ModuleList(Mixer(settings.width, 2 ** (n % 3)) for n in range(settings.depth))
+        self.blocks = Mixers(settings.width, [2 ** (n % 3) for n in range(settings.depth)])
         self.exit = nn.Linear(settings.width, STEPS_PER_TICK * sum(WIDTHS))
         nn.init.zeros_(self.exit.weight)
         nn.init.zeros_(self.exit.bias)
@@ -72,11 +72,9 @@ class Vocoder(Network):
         features = F.dropout((features - self.mean) / self.deviation, 0.05, self.training)
         style = 3 * batch.style[:, None].expand(-1, features.shape[1], -1)
         inputs = [features, style, 2 * pitch, angles.sin(), angles.cos(), voiced.float(), energy / 5]
-        state, padded = self.entry(torch.cat(inputs, dim=-1)).float(), batch.padding(features.shape[1])
-        for block in self.blocks:
-            state = state + block(F.layer_norm(state, state.shape[-1:]), padded)
+        state = self.blocks(self.entry(torch.cat(inputs, dim=-1)).float(), batch.padding(features.shape[1]))
         with torch.autocast(state.device.type, enabled=False):
-            steps = self.exit(F.layer_norm(state, state.shape[-1:])).unflatten(2, (STEPS_PER_TICK, -1)).flatten(1, 2)
+            steps = self.exit(state).unflatten(2, (STEPS_PER_TICK, -1)).flatten(1, 2)
         learnt = Controls(*steps.split(WIDTHS, dim=-1))
         # It learns corrections to a plain vocoder: level from the energy, and breath that rises with frequency.
         energy, voiced = (track.repeat_interleave(STEPS_PER_TICK, 1) for track in (energy, voiced))

@@ -18,6 +18,11 @@ def to_phones(spelling: str) -> list[int]:
     return [PHONES.index(letter) for letter in spelling]
 
 
+def sounding(phones: Ints) -> Ints:
+    """The phone that is heard in each frame."""
+    return np.pad(phones, (0, LEAD_FRAMES))[LEAD_FRAMES:]
+
+
 def spell(frames: Ints) -> tuple[str, Ints]:
     """Kokoro's input for one phone per frame: its letters, and how many frames each one lasts.
 

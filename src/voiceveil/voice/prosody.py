@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt, maximum_filter1d, uniform_filter1d
 
 from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Ints, Mask, spans
-from voiceveil.voice.phones import LEAD_FRAMES, PHONES
+from voiceveil.voice.phones import LEAD_FRAMES, PHONES, sounding
 
 SILENCE = -9.5  # the decoder's lowest energy
 _LOUDEST = 9.5
@@ -22,8 +22,8 @@ _FLOOR = np.array([floor for phone in PHONES for kind, floor in _FLOORS.items() 
 
 def _ticks_outside(speech: Mask) -> Floats:
     """Per tick, how far it lies into a pause. A sound begins LEAD_FRAMES before its phone."""
-    sounding = np.repeat(maximum_filter1d(speech, LEAD_FRAMES + 1, origin=-(LEAD_FRAMES // 2)), TICKS_PER_FRAME)
-    return distance_transform_edt(~sounding) if speech.any() else np.full(len(sounding), np.inf)
+    heard = np.repeat(maximum_filter1d(speech, LEAD_FRAMES + 1, origin=-(LEAD_FRAMES // 2)), TICKS_PER_FRAME)
+    return distance_transform_edt(~heard) if speech.any() else np.full(len(heard), np.inf)
 
 
 def to_semitones(pitch: Floats, speech: Mask) -> Floats:
@@ -47,8 +47,7 @@ def to_energy(power: Floats, speech: Mask) -> Floats:
 
 def articulated(energy: Floats, phones: Ints) -> Floats:
     """No sound fainter than it is in clear speech. Telephones and noise gates take away an "s" or a short word."""
-    sounding = np.pad(phones, (0, LEAD_FRAMES))[LEAD_FRAMES:]
-    return np.maximum(energy, np.repeat(_FLOOR[sounding], TICKS_PER_FRAME))
+    return np.maximum(energy, np.repeat(_FLOOR[sounding(phones)], TICKS_PER_FRAME))
 
 
 def to_hertz(semitones: Floats, median: float) -> Floats:

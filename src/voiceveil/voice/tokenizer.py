@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from voiceveil.batching import padding, stack
 from voiceveil.units import Floats, Ints
-from voiceveil.voice.layers import Mixer
+from voiceveil.voice.layers import Mixers
 from voiceveil.voice.phones import PHONES
 from voiceveil.weights import Network
 
@@ -33,17 +33,14 @@ class Tokenizer(Network):
     def __init__(self, settings: TokenizerSettings) -> None:
         super().__init__(settings)
         self.entry = nn.Linear(settings.feature_width, settings.width)
-        self.blocks = nn.ModuleList(Mixer(settings.width, 2 ** (n % 3)) for n in range(settings.depth))
+        self.blocks = Mixers(settings.width, [2 ** (n % 3) for n in range(settings.depth)])
         self.to_phones = nn.Linear(settings.width, len(PHONES))
         self.to_code = nn.Linear(settings.width, settings.code_width)
         self.register_buffer("codebook", F.normalize(torch.randn(settings.codebook_size, settings.code_width), dim=-1))
 
     def forward(self, features: Tensor, padded: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """For (batch, frames, width): unit vectors to quantize, and the log probability of each phone."""
-        state = self.entry(features)
-        for block in self.blocks:
-            state = state + block(F.layer_norm(state, state.shape[-1:]), padded)
-        state = F.layer_norm(state, state.shape[-1:])
+        state = self.blocks(self.entry(features), padded)
         return F.normalize(self.to_code(state).float(), dim=-1), self.to_phones(state).float().log_softmax(-1)
 
     def quantize(self, codes: Tensor) -> Tensor:

@@ -1,0 +1,172 @@
+"""What another recognizer recovers from the output audio: `python -m benchmarks.identifiers SET LABELS WORK`.
+
+Only identifiers that it recovers from the output of `--words keep` count, and a part is as bad as the whole.
+Outputs and what was heard in them stay in WORK, and are not made twice.
+"""
+
+import argparse
+import json
+import re
+from collections import Counter, defaultdict
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import jiwer
+import torch
+from jellyfish import metaphone
+
+from benchmarks.sets import labels_in, rows_of
+from voiceveil import Settings, anonymize, planfile
+from voiceveil.device import Backend
+from voiceveil.listen.level import power
+from voiceveil.listen.listener import chunks_of
+from voiceveil.listen.transcript import Recognizer
+from voiceveil.media.captions import transcript
+from voiceveil.media.read import read
+from voiceveil.pipeline import Pipeline
+from voiceveil.plan import Plan, Word
+from voiceveil.units import LISTEN_HOP
+from voiceveil.voice.lexicon import sounds
+from voiceveil.words.likeness import alike
+from voiceveil.words.lists import Lists
+from voiceveil.words.numbers import ORDINALS, number_words, symbols_in
+from voiceveil.words.text import FUNCTION_WORDS, MONTHS, phrase_of, vocabulary
+from voiceveil.workers import Workers
+
+_READ_OUT = ("phone", "card", "number", "postcode", "spelling")
+_GENERIC = FUNCTION_WORDS | vocabulary(
+    "dot com org net underscore dash street road avenue lane drive flat hundred thousand saint county north south"
+)
+
+
+def recovered(category: str, said: str, heard: str, rest: str) -> bool:
+    """Four symbols in a row, a day with its month, a year, or a word of a name that the `rest` of the text lacks."""
+    atoms, symbols, words, others = phrase_of(said), symbols_in(said), phrase_of(heard), phrase_of(rest)
+    size = min(4, len(symbols))
+    in_a_row = size > 1 and any(symbols[n : n + size] in symbols_in(heard) for n in range(len(symbols) - size + 1))
+    if category in _READ_OUT or category == "age":
+        return in_a_row
+    if category == "birth":
+        day = [atom for atom in atoms if atom in MONTHS or atom in ORDINALS]
+        return (size == 4 and in_a_row) or (len(day) > 1 and set(day) <= set(words))
+    parts = [a for a in atoms if len(a) > 1 and a not in _GENERIC and a not in others and a not in number_words()]
+    return any(_same(part, word) for part in parts for word in words if word not in others)
+
+
+def _same(one: str, other: str) -> bool:
+    return one == other or sounds(one) == sounds(other) or (metaphone(one) == metaphone(other) and alike(one, other))
+
+
+def as_intended(kind: str, surrogate: str, heard: str) -> bool:
+    if kind in _READ_OUT:
+        return symbols_in(surrogate) in symbols_in(heard) or "".join(phrase_of(surrogate)) in phrase_of(heard)
+    return all(any(_same(part, word) for word in phrase_of(heard)) for part in phrase_of(surrogate))
+
+
+def _heard(folder: Path, listener: str) -> dict[str, str]:
+    if not (notes := folder.with_name(f"{folder.name}-{Path(listener).name}.json")).exists():
+        recognizer = Recognizer(backend := Backend.fastest(torch.device("cpu")), listener)
+
+        def hear(path: Path) -> tuple[str, str]:
+            samples = read(path).samples
+            clips = (samples[c.start * LISTEN_HOP : c.stop * LISTEN_HOP] for c in chunks_of(power(samples)))
+            return path.stem, " ".join(word.text for clip in clips for word in recognizer([clip])[0].words)
+
+        notes.write_text(json.dumps(dict(Workers(backend.threads).map(hear, folder.glob("*.wav")))), encoding="utf-8")
+    return json.loads(notes.read_bytes())
+
+
+def _true_words(rows: list[dict[str, str]]) -> Any:
+    """The paper's ablation: the true transcript, with its true times, in place of Whisper's."""
+    by_file = {row["file_name"]: row for row in rows}
+
+    def draft(pipeline: Pipeline, source: Path, lists: Lists, advance: Any) -> Plan:
+        times = list(map(float, (row := by_file[source.name])["times"].split()))
+        words = list(map(Word, row["text"].split(), times[::2], times[1::2]))
+        return pipeline.find(Plan(read(source).timeline.seconds, words, []), lists)
+
+    return patch.object(Pipeline, "draft", draft)
+
+
+def _plans(vault: Path) -> dict[str, Plan]:
+    return {path.stem.rsplit("-", 2)[0]: planfile.load(path).plan for path in vault.glob("plans/*.txt")}
+
+
+def main(folder: Path, table: Path, work: Path, mode: str, listener: str, show: bool) -> None:
+    rows, labels = rows_of(folder), labels_in(table)
+    sources = sorted({folder / rows[number]["file_name"] for number, _, _ in labels})
+    plain = Settings(keep_names=True, format="wav", voices="per-file", vault=work / "vault")
+    modes = {
+        "kept": replace(plain, words="keep"),
+        "default": plain,
+        "fast": replace(plain, fast=True, vault=work / "fast-vault"),
+        "true-words": replace(plain, vault=work / "true-vault"),
+        "voice-kept": replace(plain, voice="keep"),
+    }
+    for name in ("kept", mode):
+        if not (work / name).exists():
+            with _true_words(rows) if name == "true-words" else nullcontext():
+                for failure in anonymize(sources, work / name, modes[name]).failures:
+                    print(failure)
+    kept, heard, plans = (
+        _heard(work / "kept", listener),
+        _heard(work / mode, listener),
+        _plans(Path(str(modes[mode].vault))),
+    )
+
+    rests = defaultdict(list)
+    labelled = {(number, n) for number, span, _ in labels for n in span}
+    for number, row in enumerate(rows):
+        rests[Path(row["file_name"]).stem] += [
+            w for n, w in enumerate(row["text"].split()) if (number, n) not in labelled
+        ]
+    total, audible, leaked, covered = Counter[str](), Counter[str](), Counter[str](), 0
+    for number, span, category in labels:
+        stem, said = (
+            Path(rows[number]["file_name"]).stem,
+            " ".join(rows[number]["text"].split()[span.start : span.stop]),
+        )
+        total.update([category, "all"])
+        if stem in heard and recovered(category, said, kept[stem], " ".join(rests[stem])):
+            audible.update([category, "all"])
+            if recovered(category, said, heard[stem], " ".join(rests[stem])):
+                leaked.update([category, "all"])
+                if show:
+                    print(f"recovered {stem} {category}: {said} | {heard[stem]}")
+        if "times" in rows[number] and stem in plans:
+            times = list(map(float, rows[number]["times"].split()))[2 * span.start : 2 * span.stop]
+            left = (
+                times[-1]
+                - times[0]
+                - sum(max(0, min(e.end, times[-1]) - max(e.start, times[0])) for e in plans[stem].edits)
+            )
+            covered += left < 0.051
+    print(f"{'':14}{'spoken':>8}{'audible':>9}{'recovered':>11}")
+    for category, count in total.most_common():
+        print(f"{category:14}{count:8}{audible[category]:9}{leaked[category]:11}")
+    print(f"recovered: {leaked['all'] / audible['all']:.1%}", f"; covered to within 50 ms: {covered}" * bool(covered))
+
+    edits = [(stem, edit) for stem, plan in plans.items() for edit in plan.edits if edit.surrogate]
+    wrong = [(stem, edit) for stem, edit in edits if not as_intended(edit.kind, edit.surrogate or "", heard[stem])]
+    for stem, edit in wrong if show else []:
+        print(f"misheard {stem} {edit.kind}, {edit.end - edit.start:.2f} s: {edit.surrogate} | {heard[stem]}")
+    print(f"surrogates heard as intended: {1 - len(wrong) / len(edits):.1%} of {len(edits)}")
+    pairs = [(re.sub(r"\[\w+]", "", transcript(plan, "txt")), heard[stem]) for stem, plan in plans.items()]
+    planned, spoken = ([" ".join(phrase_of(text)) for text in column] for column in zip(*pairs, strict=True))
+    print(f"WER against the plans: {100 * jiwer.wer(planned, spoken):.1f}")
+    unheard = [edit.end - edit.start for plan in plans.values() for edit in plan.edits if edit.kind == "unheard"]
+    print(f"unheard: {len(unheard)} stretches, {sum(unheard):.1f} s of {sum(p.seconds for p in plans.values()):.0f} s")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    for argument in ("set", "labels", "work"):
+        parser.add_argument(argument, type=Path)
+    parser.add_argument("--mode", choices=["default", "fast", "true-words", "voice-kept"], default="default")
+    parser.add_argument("--listener", default="openai/whisper-base")
+    parser.add_argument("--show", action="store_true", help="list what leaked or was misheard")
+    args = parser.parse_args()
+    main(args.set, args.labels, args.work, args.mode, args.listener, args.show)

@@ -1,0 +1,128 @@
+"""Whisper's forward pass, for any size. Unlike the library's, it takes windows under 30 s and holds no float copy."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from torch import Tensor
+from torch.nn import functional as F
+
+from voiceveil.device import Backend, Layer
+from voiceveil.units import LISTEN_RATE
+
+STEP_RATE = 50  # the encoder's steps per second
+_WINDOW, _HOP = 400, 160
+
+
+def _mel_filters(count: int) -> Tensor:
+    """Slaney's: triangles of equal area, evenly spaced up to 1 kHz (15 mel) and geometrically above."""
+    per_mel = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(LISTEN_RATE / 2000) / per_mel, count + 2)
+    edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * per_mel))
+    hertz = np.fft.rfftfreq(_WINDOW, 1 / LISTEN_RATE)
+    rows = [np.interp(hertz, edges[n : n + 3], [0, 2 / (edges[n + 2] - edges[n]), 0]) for n in range(count)]
+    return torch.tensor(np.array(rows), dtype=torch.float32)
+
+
+@dataclass
+class Memory:
+    """Keys and values (batch, heads, steps, width) for each layer of the decoder."""
+
+    heard: list[list[Tensor]]
+    written: list[list[Tensor]]
+
+
+class Whisper:
+    def __init__(
+        self, config: Mapping[str, Any], weights: Path, timing_heads: Sequence[Sequence[int]], backend: Backend
+    ) -> None:
+        def stored(name: str) -> Tensor:
+            with safe_open(weights, "pt") as file:  # opened each time, or every page that was read stays in memory
+                return file.get_tensor(f"model.{name}").float()
+
+        def tensor(name: str) -> Tensor:
+            return stored(name).to(backend.device, copy=True)
+
+        def pair(name: str) -> tuple[Tensor, Tensor]:
+            return tensor(f"{name}.weight"), tensor(f"{name}.bias")
+
+        def linear(*names: str) -> Layer:
+            parts = [stored(f"{name}.weight").numpy() for name in names]
+            biases = [torch.zeros(len(parts[0])) if "k_proj" in name else stored(f"{name}.bias") for name in names]
+            return backend.linear(torch.from_numpy(np.concatenate(parts) if parts[1:] else parts[0]), torch.cat(biases))
+
+        def norm(name: str) -> Layer:
+            weight, bias = pair(name)
+            return lambda state: F.layer_norm(state, weight.shape, weight, bias)
+
+        def block(name: str) -> dict[str, Layer]:
+            layers = {
+                "norm": norm(f"{name}.self_attn_layer_norm"),
+                "qkv": linear(*(f"{name}.self_attn.{part}_proj" for part in "qkv")),
+                "out": linear(f"{name}.self_attn.out_proj"),
+                "last norm": norm(f"{name}.final_layer_norm"),
+                "up": linear(f"{name}.fc1"),
+                "down": linear(f"{name}.fc2"),
+            }
+            if name.startswith("decoder"):
+                layers["cross norm"] = norm(f"{name}.encoder_attn_layer_norm")
+                for parts in ("q",), ("k", "v"), ("out",):
+                    layers[f"cross {''.join(parts)}"] = linear(*(f"{name}.encoder_attn.{p}_proj" for p in parts))
+            return layers
+
+        self._backend, self._heads, self._timing_heads = backend, config["decoder_attention_heads"], timing_heads
+        embedding = stored("decoder.embed_tokens.weight")
+        self._embedding, self._to_tokens = embedding.to(backend.device, torch.half), backend.linear(embedding)
+        del embedding
+        self._filters = _mel_filters(config["num_mel_bins"]).to(backend.device)
+        self._convolutions = pair("encoder.conv1"), pair("encoder.conv2")
+        halves = "encoder", "decoder"
+        self._encoder, self._decoder = (
+            [block(f"{h}.layers.{n}") for n in range(config[f"{h}_layers"])] for h in halves
+        )
+        self._places = [tensor(f"{half}.embed_positions.weight") for half in halves]
+        self._norms = [norm(f"{half}.layer_norm") for half in halves]
+
+    def listen(self, samples: Tensor) -> Memory:
+        """For (batch, samples), up to 30 s."""
+        spectrum = torch.stft(
+            samples, _WINDOW, _HOP, window=torch.hann_window(_WINDOW).to(samples), return_complex=True
+        )
+        mel = (self._filters @ spectrum[..., :-1].abs().square()).clamp(min=1e-10).log10()
+        mel = (mel.maximum(mel.amax((1, 2), keepdim=True) - 8) + 4) / 4
+        state = F.gelu(F.conv1d(F.gelu(F.conv1d(mel, *self._convolutions[0], 1, 1)), *self._convolutions[1], 2, 1)).mT
+        state = state.contiguous() + self._places[0][: state.shape[1]]
+        for layer in self._encoder:
+            q, k, v = layer["qkv"](layer["norm"](state)).chunk(3, dim=-1)
+            state = _fed_forward(layer, layer["out"](self._backend.attend(q, k, v, self._heads)).add_(state))
+        state, dtype = self._norms[0](state), self._backend.fine_dtype
+        heard = [
+            [self._by_head(half).to(dtype).contiguous() for half in layer["cross kv"](state).chunk(2, dim=-1)]
+            for layer in self._decoder
+        ]
+        return Memory(heard, [[half[:, :, :0].float() for half in halves] for halves in heard])
+
+    def write(self, tokens: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
+        """Take one token (batch,): logits for the next, and where the timing heads look (batch, heads, steps)."""
+        state = (self._embedding[tokens] + self._places[1][memory.written[0][0].shape[2]])[:, None]
+        looks = []
+        for layer, written, (keys, values) in zip(self._decoder, memory.written, memory.heard, strict=True):
+            q, *new = map(self._by_head, layer["qkv"](layer["norm"](state)).chunk(3, dim=-1))
+            written[:] = [torch.cat(both, dim=2) for both in zip(written, new, strict=True)]
+            state = layer["out"](F.scaled_dot_product_attention(q, written[0], written[1]).view_as(state)).add_(state)
+            q = self._by_head(layer["cross q"](layer["cross norm"](state)))
+            looks.append(((q * q.shape[-1] ** -0.5).to(keys.dtype) @ keys.mT).softmax(-1))
+            state = _fed_forward(layer, layer["cross out"]((looks[-1] @ values).float().view_as(state)).add_(state))
+        timing = torch.stack([looks[layer][:, head, 0] for layer, head in self._timing_heads], dim=1)
+        return self._to_tokens(self._norms[1](state))[:, 0], timing
+
+    def _by_head(self, state: Tensor) -> Tensor:
+        return state.unflatten(2, (self._heads, -1)).transpose(1, 2)
+
+
+def _fed_forward(layer: Mapping[str, Layer], state: Tensor) -> Tensor:
+    return layer["down"](F.gelu(layer["up"](layer["last norm"](state)))).add_(state)

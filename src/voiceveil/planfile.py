@@ -1,0 +1,143 @@
+"""A plan as a text file that a person can edit. docs/plans.md describes the format."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from voiceveil.atomic import replacing
+from voiceveil.errors import UsageError
+from voiceveil.plan import Edit, Plan, Word
+from voiceveil.settings import CATEGORIES
+from voiceveil.voice.lexicon import sounds
+
+FORMAT = 1
+MOST_BYTES = 20_000_000
+_FIELDS = ("format", "source", "sha256", "seconds", "made-by", "options", "checksum")
+_KINDS = ("word", "doubt", *CATEGORIES, "unheard")
+_ARROW = re.compile("-+>|→|=>")
+_TIME = re.compile(r"\d{1,6}([.,]\d*)?")
+_LATE = 0.1  # seconds past the end: the last frame is whole
+_MOST_PHONES_PER_SECOND = 30
+_GUIDE = """\
+# A voiceveil plan. It is private. Each line is: start, end, kind, what was said -> what is said instead.
+# To remove a word, change its kind to person, place, organization, number or the like.
+# To keep something, change its kind to word, and delete the arrow and what follows it.
+# To silence a stretch, add a line such as: 12.5 14 unheard
+# Check the lines of the kind doubt first."""
+
+
+@dataclass(frozen=True)
+class Stored:
+    plan: Plan
+    source: str
+    digest: str
+    made_by: str  # the command
+    options: str  # a fingerprint of those that decide what is found
+    edited: bool = False
+
+
+def save(path: Path, stored: Stored) -> None:
+    body = _body(stored.plan)
+    values = FORMAT, json.dumps(stored.source), stored.digest, stored.plan.seconds, stored.made_by, stored.options
+    head = [f"{field} {value}" for field, value in zip(_FIELDS, (*values, _checksum(body)), strict=True)]
+    with replacing(path) as draft:
+        draft.touch(0o600)
+        draft.write_text("\n".join([_GUIDE, *head, "", *body, "end", ""]), encoding="utf-8")
+
+
+def load(path: Path) -> Stored:
+    """Errors name the line, and never quote it."""
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise UsageError(f"the plan {path} is larger than the limit of {MOST_BYTES // 10**6} MB")
+        lines = [line.split() for line in path.read_text(encoding="utf-8-sig").split("\n")]
+    except UnicodeError:
+        raise UsageError(f"the plan {path} is not UTF-8 text; save it as UTF-8") from None
+    head: dict[str, str] = {}
+    items: list[tuple[int, Word | Edit]] = []
+    number = 0
+    try:
+        for number, cells in enumerate(lines, 1):
+            if cells and (field := cells[0].lower()) in (*_FIELDS, "end"):
+                head[field] = _field(field, " ".join(cells[1:]))
+            elif cells and not cells[0].startswith("#"):
+                if missing := [field for field in _FIELDS if field not in head]:
+                    raise ValueError(f"the line `{missing[0]}` has to come before this one")
+                items.append((number, _item(cells, float(head["seconds"]))))
+        if missing := [field for field in (*_FIELDS, "end") if field not in head]:
+            raise ValueError(f"the line `{missing[0]}` is missing, so the plan may have been cut short")
+        edits = sorted(((item, n) for n, item in items if isinstance(item, Edit)), key=lambda pair: pair[0].start)
+        for (first, other), (second, number) in pairwise(edits):  # noqa: B007
+            if second.start < first.end:
+                raise ValueError(f"it overlaps line {other}; change the times, or make one line of the two")
+    except ValueError as error:
+        raise UsageError(f"{path}, line {number}: {error}") from None
+    words = sorted((item for _, item in items if isinstance(item, Word)), key=lambda word: word.middle)
+    plan = Plan(float(head["seconds"]), words, [edit for edit, _ in edits])
+    edited = _checksum(_body(plan)) != head["checksum"].lower()
+    return Stored(
+        plan.with_edits([]),
+        head["source"],
+        head["sha256"].lower(),
+        head["made-by"].lower(),
+        head["options"].lower(),
+        edited,
+    )
+
+
+def _field(name: str, value: str) -> str:
+    if name == "format" and value != str(FORMAT):
+        raise ValueError("this format is not known; a plan from a newer voiceveil needs an upgrade to open it")
+    if name == "seconds" and not re.fullmatch(r"\d+(\.\d*)?(e-\d+)?", value):
+        raise ValueError("the length is not a number of seconds")
+    return value
+
+
+def _item(cells: list[str], seconds: float) -> Word | Edit:
+    if len(cells) < 3 or not all(map(_TIME.fullmatch, cells[:2])):
+        raise ValueError("a line begins with a start and an end in seconds, and a kind, as in: 1.2 1.75 person")
+    start, end = (float(cell.replace(",", ".")) for cell in cells[:2])
+    kind: Any = cells[2].lower().replace("organisation", "organization")
+    text, *surrogates = (part.strip() for part in _ARROW.split(" ".join(cells[3:])))
+    if kind not in _KINDS:
+        raise ValueError(f"the kind has to be one of: {', '.join(_KINDS)}")
+    if end < start or end > seconds + _LATE:
+        raise ValueError(f"the end has to lie after the start, and within the recording's {seconds:.2f} s")
+    if kind in ("word", "doubt"):
+        if surrogates or not text:
+            raise ValueError(
+                "a word that stays has its text and no arrow; to replace it, give it a kind such as person"
+            )
+        return Word(text, start, end, kind == "word")
+    if len(surrogates) > 1:
+        raise ValueError("there is more than one arrow")
+    if not surrogates:
+        return Edit(start, end, kind, text, "" if kind in ("unheard", "keypad") else None)
+    if surrogates[0] and not sounds(surrogates[0]):
+        raise ValueError("the surrogate cannot be pronounced; write it in the Latin alphabet")
+    if len(surrogates[0].split()) > 1 and len(sounds(surrogates[0])) > _MOST_PHONES_PER_SECOND * (end - start):
+        raise ValueError(f"the surrogate is too long to say in {end - start:.2f} s")
+    return Edit(start, end, kind, text, surrogates[0])
+
+
+def _body(plan: Plan) -> list[str]:
+    def clean(text: str) -> str:
+        return " ".join(_ARROW.sub("-", text).split())
+
+    rows = [(word.start, word.end, "word" if word.sure else "doubt", clean(word.text)) for word in plan.words]
+    for edit in plan.edits:
+        arrow = f" -> {edit.surrogate}" if edit.surrogate or (edit.text and edit.surrogate is not None) else ""
+        rows.append((edit.start, edit.end, edit.kind, (clean(edit.text) + arrow).strip()))
+    return [
+        f"{start:9.3f} {end:9.3f}  {kind:12} {text}".rstrip()
+        for start, end, kind, text in sorted(rows, key=lambda row: row[:2])
+    ]
+
+
+def _checksum(body: list[str]) -> str:
+    """Tells a plan that a person has changed."""
+    return hashlib.sha256("\n".join(body).encode()).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Finding spoken identifiers in a transcript, and choosing what to say instead."""

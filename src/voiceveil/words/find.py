@@ -1,0 +1,148 @@
+"""From a transcript to a plan: first what each recording shows by itself, then what the rest of the run gives away."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+
+from voiceveil.plan import Edit, Kind, Plan
+from voiceveil.settings import Category
+from voiceveil.units import Floats
+from voiceveil.voice.lexicon import is_ordinary, pronounce
+from voiceveil.words.likeness import Spellings
+from voiceveil.words.lists import Lists
+from voiceveil.words.medical import is_medical
+from voiceveil.words.names import by_name
+from voiceveil.words.numbers import number_words, runs_of, symbols_in
+from voiceveil.words.rules import STREETS, by_rule
+from voiceveil.words.text import CALENDAR, FUNCTION_WORDS, TITLES, Phrase, Span, Text, phrase_of
+
+_MARGIN = 0.25  # seconds that an edit reaches into a pause, for the faint start or end of a word
+_NAMES = ("person", "place", "organization", "misc", "address")
+_NUMBERS = ("phone", "card", "number", "postcode", "spelling")
+_LEAST_SYMBOLS = 3
+
+
+def find(plan: Plan, chances: Floats, entities: Collection[str], lists: Lists, language: str) -> Plan:
+    """`chances` are the tagger's, for the plan's words."""
+    text = Text(plan.words)
+    allowed, numbers = (
+        _places(text, lists.never),
+        {symbols_in(" ".join(entry)) for entry in lists.never if _is_number(entry)},
+    )
+    ruled = [
+        span
+        for span in by_rule(text, number_words(language))
+        if not allowed.issuperset(range(span.first, span.stop))
+        and symbols_in(text.phrase(span.first, span.stop)) not in numbers
+    ]
+    named = [part for span in by_name(text, chances, language == "en") for part in _without(span, allowed)]
+    return _edited(plan, text, [span for span in (*ruled, *named) if span.category in entities])
+
+
+class Known:
+    """What was found anywhere in a run, and what the user wants gone."""
+
+    def __init__(self, plans: Iterable[Plan], lists: Lists) -> None:
+        self._lists = lists
+        self._words: dict[str, Category] = {}
+        self._phrases: dict[Phrase, Category] = {}
+        self._numbers: dict[str, Category] = {}
+        for kind, said in sorted({(edit.kind, edit.text) for plan in plans for edit in plan.edits}, key=_people_first):
+            if kind != "unheard":
+                self._learn(kind, said)
+        for entry in sorted(lists.always):
+            self._learn("number" if _is_number(entry) else "misc", " ".join(entry))
+        self._spellings, self._openings = Spellings(self._words), _by_opening(self._phrases.keys() | lists.always)
+
+    def _learn(self, kind: Category, said: str) -> None:
+        if kind in _NUMBERS and len(symbols := symbols_in(said)) >= _LEAST_SYMBOLS:
+            self._numbers.setdefault(symbols, kind)
+            if kind == "spelling":
+                self._words.setdefault(symbols.lower().replace("0", "o"), "person")
+        elif kind in _NAMES:
+            if len(phrase := phrase_of(said)) > 1 and kind != "person":
+                self._phrases.setdefault(phrase, kind)
+            for word in phrase:
+                alone = kind == "person" or len(phrase) == 1 or not pronounce(word)
+                if alone and len(word) > 1 and word not in TITLES | STREETS and not word.isdecimal():
+                    self._words.setdefault(word, "place" if kind == "address" else kind)
+
+    def spread(self, plan: Plan) -> Plan:
+        text = Text(plan.words)
+        allowed, spans = _places(text, self._lists.never), []
+        for first, phrase in _matches(text, self._openings):
+            span = Span(first, first + len(phrase), self._phrases.get(phrase) or self._words.get(phrase[0], "misc"))
+            if not _is_number(phrase) or len(phrase[0]) < _LEAST_SYMBOLS:
+                spans += [span] if phrase in self._lists.always else _without(span, allowed)
+        for run in runs_of(text.atoms, number_words()):
+            if kind := self._numbers.get("".join(group.symbols for group in run)):
+                spans.append(Span(run[0].first, run[-1].stop, kind))
+        spans += [Span(n, n + 1, kind) for n in range(len(text)) if n not in allowed and (kind := self._kind(text, n))]
+        return _edited(plan, text, spans)
+
+    def _kind(self, text: Text, place: int) -> Category | None:
+        """A name that is also a word, like Mark or Will, has to be written as a name."""
+        atom, word = text.atoms[place], text[place]
+        if word in FUNCTION_WORDS or word in CALENDAR:
+            return self._words.get(word) if atom.named else None
+        if word in self._words:
+            return self._words[word] if atom.capital or not text.cased or not is_ordinary(word) else None
+        if (atom.named or not pronounce(word)) and word not in TITLES and not is_medical(text, place):
+            return next((self._words[other] for other in self._spellings.near(word)), None)
+        return None
+
+
+def _people_first(found: tuple[Kind, str]) -> tuple[bool, Kind, str]:
+    return found[0] != "person", *found
+
+
+def _is_number(entry: Phrase) -> bool:
+    return any(word.isdecimal() for word in entry) and all(word.isdecimal() or len(word) <= 2 for word in entry)
+
+
+def _by_opening(phrases: Iterable[Phrase]) -> dict[str, set[Phrase]]:
+    openings = defaultdict(set)
+    for phrase in phrases:
+        openings[phrase[0]].add(phrase)
+    return openings
+
+
+def _matches(text: Text, openings: Mapping[str, set[Phrase]]) -> Iterator[tuple[int, Phrase]]:
+    for first in range(len(text)):
+        for phrase in sorted(openings.get(text[first], ()), key=len, reverse=True):
+            if all(text[place] == word for place, word in enumerate(phrase, first)):
+                yield first, phrase
+
+
+def _places(text: Text, phrases: Iterable[Phrase]) -> set[int]:
+    return {first + n for first, phrase in _matches(text, _by_opening(phrases)) for n in range(len(phrase))}
+
+
+def _without(span: Span, places: Collection[int]) -> list[Span]:
+    parts = (list(part) for kept, part in groupby(range(span.first, span.stop), places.__contains__) if not kept)
+    return [Span(part[0], part[-1] + 1, span.category) for part in parts]
+
+
+def _edited(plan: Plan, text: Text, spans: Sequence[Span]) -> Plan:
+    """Whole words go. Where spans overlap, the earlier in the list keeps the words that they share."""
+    words, edits, before = plan.words, [], 0.0
+    owners: list[int | None] = [None] * len(words)
+    for number, span in enumerate(spans):
+        for place in range(text.atoms[span.first].word, text.atoms[span.stop - 1].word + 1):
+            owners[place] = number if owners[place] is None else owners[place]
+    for owner, group in groupby(range(len(words)), owners.__getitem__):
+        first, stop = (places := list(group))[0], places[-1] + 1
+        start, end = min(words[n].start for n in places), max(words[n].end for n in places)
+        if owner is not None:
+            after = words[stop].start if stop < len(words) else plan.seconds
+            if stop < len(words) and owners[stop] is not None:  # two edits share the pause between them
+                end = after = min((end + after) / 2, end + _MARGIN)
+            if not first or owners[first - 1] is None:
+                before = min(before, start)
+            left, right = plan.room(start, end)
+            start, end = max(start - _MARGIN, before, left), max(end, min(end + _MARGIN, after, right))
+            said = " ".join(word.text for word in words[first:stop])
+            edits.append(Edit(round(start, 3), round(max(start, end), 3), spans[owner].category, said, None))
+        before = end
+    stay = [word for word, owner in zip(words, owners, strict=True) if owner is None]
+    return Plan(plan.seconds, stay, plan.edits).with_edits(edits)
