@@ -6,15 +6,14 @@ Outputs and what was heard in them stay in WORK, and are not made twice.
 
 import argparse
 import json
-import re
 from collections import Counter, defaultdict
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-import jiwer
 import torch
 from jellyfish import metaphone
 
@@ -24,12 +23,12 @@ from voiceveil.device import Backend
 from voiceveil.listen.level import power
 from voiceveil.listen.listener import chunks_of
 from voiceveil.listen.transcript import Recognizer
-from voiceveil.media.captions import transcript
 from voiceveil.media.read import read
 from voiceveil.pipeline import Pipeline
 from voiceveil.plan import Plan, Word
 from voiceveil.units import LISTEN_HOP
 from voiceveil.voice.lexicon import sounds
+from voiceveil.voice.readings import pieces_of
 from voiceveil.words.likeness import alike
 from voiceveil.words.lists import Lists
 from voiceveil.words.numbers import ORDINALS, number_words, symbols_in
@@ -44,7 +43,7 @@ _GENERIC = FUNCTION_WORDS | vocabulary(
 
 def recovered(category: str, said: str, heard: str, rest: str) -> bool:
     """Four symbols in a row, a day with its month, a year, or a word of a name that the `rest` of the text lacks."""
-    atoms, symbols, words, others = phrase_of(said), symbols_in(said), phrase_of(heard), phrase_of(rest)
+    atoms, symbols, words, others = phrase_of(said), symbols_in(said), _words(heard), phrase_of(rest)
     size = min(4, len(symbols))
     in_a_row = size > 1 and any(symbols[n : n + size] in symbols_in(heard) for n in range(len(symbols) - size + 1))
     if category in _READ_OUT or category == "age":
@@ -56,6 +55,12 @@ def recovered(category: str, said: str, heard: str, rest: str) -> bool:
     return any(_same(part, word) for part in parts for word in words if word not in others)
 
 
+def _words(heard: str) -> list[str]:
+    """With figures in all their readings, and each pair of words also as one."""
+    readings = [reading for word in heard.split() for piece in pieces_of(word) for reading in piece.readings]
+    return [*phrase_of(" ".join([heard, *readings])), *map("".join, pairwise(phrase_of(heard)))]
+
+
 def _same(one: str, other: str) -> bool:
     return one == other or sounds(one) == sounds(other) or (metaphone(one) == metaphone(other) and alike(one, other))
 
@@ -63,7 +68,8 @@ def _same(one: str, other: str) -> bool:
 def as_intended(kind: str, surrogate: str, heard: str) -> bool:
     if kind in _READ_OUT:
         return symbols_in(surrogate) in symbols_in(heard) or "".join(phrase_of(surrogate)) in phrase_of(heard)
-    return all(any(_same(part, word) for word in phrase_of(heard)) for part in phrase_of(surrogate))
+    words = _words(heard)
+    return all(any(_same(part, word) for word in words) for part in phrase_of(surrogate) if part != "of")
 
 
 def _heard(folder: Path, listener: str) -> dict[str, str]:
@@ -154,9 +160,6 @@ def main(folder: Path, table: Path, work: Path, mode: str, listener: str, show: 
     for stem, edit in wrong if show else []:
         print(f"misheard {stem} {edit.kind}, {edit.end - edit.start:.2f} s: {edit.surrogate} | {heard[stem]}")
     print(f"surrogates heard as intended: {1 - len(wrong) / len(edits):.1%} of {len(edits)}")
-    pairs = [(re.sub(r"\[\w+]", "", transcript(plan, "txt")), heard[stem]) for stem, plan in plans.items()]
-    planned, spoken = ([" ".join(phrase_of(text)) for text in column] for column in zip(*pairs, strict=True))
-    print(f"WER against the plans: {100 * jiwer.wer(planned, spoken):.1f}")
     unheard = [edit.end - edit.start for plan in plans.values() for edit in plan.edits if edit.kind == "unheard"]
     print(f"unheard: {len(unheard)} stretches, {sum(unheard):.1f} s of {sum(p.seconds for p in plans.values()):.0f} s")
 

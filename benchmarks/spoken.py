@@ -19,7 +19,7 @@ from voiceveil.device import Backend
 from voiceveil.media.audiofolder import METADATA
 from voiceveil.media.read import Timeline
 from voiceveil.media.write import write
-from voiceveil.units import FRAME_RATE, LISTEN_RATE, SPEAK_RATE
+from voiceveil.units import FRAME_RATE, LISTEN_RATE, SPEAK_RATE, TICKS_PER_FRAME
 from voiceveil.voice.kokoro import Kokoro
 from voiceveil.voice.lexicon import punctuated_letters
 from voiceveil.voice.light_decoder import LightDecoder, Vocoder
@@ -53,8 +53,10 @@ def main(sentences: Path, stock: Path, out: Path) -> None:
         samples = (0.5 * samples / np.abs(samples).max()).astype(np.float32)
         write(out / f"{number:03}.wav", [samples], Timeline(rate, len(samples) * rate // LISTEN_RATE), LISTEN_RATE)
         onsets, place, times = (np.cumsum(durations) - durations - LEAD_FRAMES) / FRAME_RATE, 1, []
+        audible = (np.flatnonzero(energy > 0) + 1) / FRAME_RATE / TICKS_PER_FRAME
         for word in map(punctuated_letters, text.split()):
-            times += [onsets[place], onsets[place + len(word.rstrip(",.?!"))]]
+            start, end = onsets[place], onsets[place + len(word.rstrip(",.?!"))]
+            times += [start, audible[audible <= end].max(initial=start)]  # a last phone runs on into the silence
             place += len(word) + 1
         rows.append((f"{number:03}.wav", text, " ".join(f"{time:.3f}" for time in times)))
     for name, table in ((METADATA, rows), ("labels.csv", labels)):

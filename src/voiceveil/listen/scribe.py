@@ -18,7 +18,7 @@ from voiceveil.errors import VoiceveilError
 from voiceveil.listen.transcript import Heard, Odds, Recognizer
 from voiceveil.plan import Edit, Plan, Word
 from voiceveil.units import FRAME_RATE, LISTEN_HOP, LISTEN_RATE, Floats, Ints, Mask, frame_count, frames_of, runs, spans
-from voiceveil.voice.align import align_words, unguided
+from voiceveil.voice.align import align_words, as_spoken, unguided
 from voiceveil.voice.lexicon import pronounce, sounds, spoken
 from voiceveil.voice.phones import PAUSE, PHONES, SPACE, sounding
 from voiceveil.workers import Workers
@@ -83,6 +83,7 @@ class Scribe:
         if not clip.any() or not (unguided(scores := self._scores(clip))[0] > SPACE).any():
             return np.full(frame_count(len(clip)), PAUSE), np.zeros(frame_count(len(clip)), bool), []
         heard = self._recognize(clip)
+        heard = replace(heard, words=as_spoken(scores, heard.words)) if heard.language == "en" else heard
         found = align_words(scores, heard.words if heard.language == "en" else [])
         phones, owners = sounding(found.phones), sounding(found.owners + 1) - 1
         known = np.array([*(all(map(pronounce, spoken(word.text))) for word in heard.words), False])

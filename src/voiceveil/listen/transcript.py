@@ -49,11 +49,8 @@ class Recognizer:
         self._model = Whisper(config, folder / _FILES[3], self._marks["alignment_heads"], backend)
         self._tokenizer = Tokenizer.from_file(str(folder / _FILES[2]))
         self._end = self._marks["eos_token_id"]
-        # "1905" could have been said in several ways. Without digits, Whisper spells out what it heard.
-        numerals = [number for token, number in self._tokenizer.get_vocab().items() if set(token) & set("0123456789$%")]
-        self._banned = torch.zeros(2, config["vocab_size"], dtype=torch.bool, device=backend.device)
-        self._banned[:, [*self._marks["suppress_tokens"], *range(self._end + 1, config["vocab_size"])]] = True
-        self._banned[1, numerals] = True  # in English, where we can align the words
+        self._banned = torch.zeros(config["vocab_size"], dtype=torch.bool, device=backend.device)
+        self._banned[[*self._marks["suppress_tokens"], *range(self._end + 1, config["vocab_size"])]] = True
 
     def identify(self, clips: Sequence[Floats]) -> list[Odds]:
         return self._begin(clips)[1]
@@ -61,17 +58,16 @@ class Recognizer:
     def __call__(self, clips: Sequence[Floats]) -> list[Heard]:
         memory, odds = self._begin(clips)
         languages = [max(self.languages, key=chances.__getitem__) for chances in odds]
-        self._write([self._languages[language] for language in languages], memory)
-        self._write([self._marks["task_to_id"]["transcribe"]] * len(clips), memory)
-        tokens = [self._marks["no_timestamps_token_id"]] * len(clips)
-        banned = self._banned[[int(language == "en") for language in languages]]
+        memory, marks = Memory.of(memory.heard), self._marks
+        task = marks["task_to_id"]["transcribe"], marks["no_timestamps_token_id"]
+        tokens = [[marks["decoder_start_token_id"], self._languages[code], *task] for code in languages]
         steps: list[list[tuple[int, float, Tensor]]] = [[] for _ in clips]
         going = dict(enumerate(steps))
         while going:
             logits, looks = self._write(tokens, memory)
-            chances, tokens = (x.tolist() for x in logits.masked_fill(banned, -torch.inf).softmax(1).max(1))
+            chances, tokens = (x.tolist() for x in logits.masked_fill(self._banned, -torch.inf).softmax(1).max(1, True))
             for number, own in list(going.items()):
-                own.append((tokens[number], chances[number], looks[number]))
+                own.append((tokens[number][0], chances[number][0], looks[number]))
                 if own[-1][0] == self._end or len(own) > 8 + _MOST_TOKENS_PER_SECOND * len(clips[number]) / LISTEN_RATE:
                     del going[number]
         return list(map(Heard, odds, languages, map(self._words, steps, clips)))
@@ -82,11 +78,11 @@ class Recognizer:
         window = min(max(seconds, _SHORTEST_WINDOW), _LONGEST_WINDOW) * LISTEN_RATE
         padded = [np.pad(at_speech_level(clip), (0, window - len(clip))) for clip in clips]
         memory = self._model.listen(stack(padded, self._backend.device).float())
-        logits, _ = self._write([self._marks["decoder_start_token_id"]] * len(clips), memory)
+        logits, _ = self._write([[self._marks["decoder_start_token_id"]]] * len(clips), memory)
         chances = logits[:, list(self._languages.values())].softmax(1).tolist()
         return memory, [dict(zip(self._languages, row, strict=True)) for row in chances]
 
-    def _write(self, tokens: list[int], memory: Memory) -> tuple[Tensor, Tensor]:
+    def _write(self, tokens: list[list[int]], memory: Memory) -> tuple[Tensor, Tensor]:
         return self._model.write(torch.tensor(tokens, device=self._backend.device), memory)
 
     def _words(self, steps: list[tuple[int, float, Tensor]], clip: Floats) -> list[Word]:

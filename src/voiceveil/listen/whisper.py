@@ -35,6 +35,11 @@ class Memory:
     heard: list[list[Tensor]]
     written: list[list[Tensor]]
 
+    @classmethod
+    def of(cls, heard: list[list[Tensor]]) -> "Memory":
+        """With nothing written yet."""
+        return cls(heard, [[half[:, :, :0].float() for half in halves] for halves in heard])
+
 
 class Whisper:
     def __init__(
@@ -104,21 +109,26 @@ class Whisper:
             [self._by_head(half).to(dtype).contiguous() for half in layer["cross kv"](state).chunk(2, dim=-1)]
             for layer in self._decoder
         ]
-        return Memory(heard, [[half[:, :, :0].float() for half in halves] for halves in heard])
+        return Memory.of(heard)
 
     def write(self, tokens: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
-        """Take one token (batch,): logits for the next, and where the timing heads look (batch, heads, steps)."""
-        state = (self._embedding[tokens] + self._places[1][memory.written[0][0].shape[2]])[:, None]
-        looks = []
+        """Logits for what follows tokens (batch, count), and where the timing heads look (batch, heads, steps).
+
+        Only the first call may have more than one token.
+        """
+        done, count = memory.written[0][0].shape[2], tokens.shape[1]
+        state, looks = self._embedding[tokens] + self._places[1][done : done + count], []
         for layer, written, (keys, values) in zip(self._decoder, memory.written, memory.heard, strict=True):
             q, *new = map(self._by_head, layer["qkv"](layer["norm"](state)).chunk(3, dim=-1))
             written[:] = [torch.cat(both, dim=2) for both in zip(written, new, strict=True)]
-            state = layer["out"](F.scaled_dot_product_attention(q, written[0], written[1]).view_as(state)).add_(state)
+            attended = F.scaled_dot_product_attention(q, written[0], written[1], is_causal=count > 1)
+            state = layer["out"](attended.transpose(1, 2).flatten(2)).add_(state)
             q = self._by_head(layer["cross q"](layer["cross norm"](state)))
             looks.append(((q * q.shape[-1] ** -0.5).to(keys.dtype) @ keys.mT).softmax(-1))
-            state = _fed_forward(layer, layer["cross out"]((looks[-1] @ values).float().view_as(state)).add_(state))
-        timing = torch.stack([looks[layer][:, head, 0] for layer, head in self._timing_heads], dim=1)
-        return self._to_tokens(self._norms[1](state))[:, 0], timing
+            attended = (looks[-1] @ values).float()
+            state = _fed_forward(layer, layer["cross out"](attended.transpose(1, 2).flatten(2)).add_(state))
+        timing = torch.stack([looks[layer][:, head, -1] for layer, head in self._timing_heads], dim=1)
+        return self._to_tokens(self._norms[1](state[:, -1])), timing
 
     def _by_head(self, state: Tensor) -> Tensor:
         return state.unflatten(2, (self._heads, -1)).transpose(1, 2)

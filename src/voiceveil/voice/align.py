@@ -7,14 +7,15 @@ speech.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from voiceveil.plan import Word
 from voiceveil.units import Floats, Ints, Mask, spans
-from voiceveil.voice.lexicon import sound_out, spoken
+from voiceveil.voice.lexicon import letters_for, sound_out, spoken
 from voiceveil.voice.phones import PAUSE, PHONES, SPACE, tidy, to_phones
+from voiceveil.voice.readings import Piece, pieces_of
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,10 @@ class Costs:
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """Per frame."""
-
-    phones: Ints
+    phones: Ints  # per frame, like the next two
     free: Mask
     owners: Ints  # the number of the word that fits there, or -1
+    ways: dict[int, int] = field(default_factory=dict)  # which way each word was said, unless it was passed over
 
 
 GUIDANCE = Costs(doubt=1.5, onset=24.0, skip=5.0, misfit=5.0)
@@ -53,6 +53,7 @@ class _Graph:
         self.onset = costs.onset
         self.emits: list[int] = []
         self.owners: list[int] = []
+        self.ways: dict[int, tuple[int, int]] = {}  # by the state that ends one: the word, and which of its ways
         self.entries: list[list[tuple[int, float]]] = []
         self.before: list[float] = []  # the cost of starting in a state: that of skipping the words before it
         self.after: list[float] = []  # and of ending in it
@@ -60,13 +61,14 @@ class _Graph:
         gap = self._add_gap([], _FREE, 0.0, skips[-1])
         for number, (ways, before, through) in enumerate(zip(words, skips, skips[1:], strict=False)):
             arrivals = [(state, through - before) for state in gap]
-            for phones in map(to_phones, ways):
+            for way, phones in enumerate(map(to_phones, ways)):
                 entries = [(state, 0.0) for state in gap]
                 for place, phone in enumerate(phones, 1):
                     start = before if place == 1 else _IMPOSSIBLE
                     end = skips[-1] - through if place == len(phones) else _IMPOSSIBLE
                     entries = [(self._add(phone, entries, start, end, number), 0.0)]
                 arrivals += entries
+                self.ways[entries[0][0]] = number, way
             gap = self._add_gap(arrivals, _FREE if ways else _UNKNOWN, through, skips[-1] - through)
 
     def _add(self, emits: int, entries: list[tuple[int, float]], before: float, after: float, owner: int = -1) -> int:
@@ -117,7 +119,25 @@ def align(scores: Floats, words: Sequence[Sequence[str]], costs: Costs, trust: S
     for start, stop in spans(owners >= 0):
         misfit = np.mean(best[start:stop] - scores[range(start, stop), path[start:stop]])
         free[start:stop] = misfit > costs.misfit * weights[owners[start]]
-    return Alignment(tidy(np.where(free, scores.argmax(axis=1), path)), free, np.where(free, -1, owners))
+    ways = dict(graph.ways[state] for state in states.tolist() if state in graph.ways)
+    return Alignment(tidy(np.where(free, scores.argmax(axis=1), path)), free, np.where(free, -1, owners), ways)
+
+
+def as_spoken(scores: Floats, words: Sequence[Word]) -> list[Word]:
+    """With figures written out in the reading that fits the sound. Made to spell them itself, Whisper garbles them."""
+    if not any(divided := [pieces_of(word.text) for word in words]):
+        return list(words)
+    pieces = [(n, piece) for n, word in enumerate(words) for piece in divided[n] or [Piece([word.text])]]
+    ways = [list(filter(None, map(letters_for, piece.readings))) for _, piece in pieces]
+    chosen = align(scores, ways, GUIDANCE, [0 if piece.optional else 2 * _TRUST for _, piece in pieces]).ways
+    said: list[list[str]] = [[] for _ in words]
+    for place, (number, piece) in enumerate(pieces):
+        if place in chosen or not piece.optional:
+            said[number].append(piece.readings[chosen.get(place, 0)])
+    return [
+        replace(word, text=" ".join(parts) + word.text[len(word.text.rstrip(".,?!;:")) :]) if figure and parts else word
+        for word, figure, parts in zip(words, divided, said, strict=True)
+    ]
 
 
 def align_words(scores: Floats, words: Sequence[Word]) -> Alignment:
@@ -136,7 +156,7 @@ def unguided(scores: Floats) -> tuple[Ints, Mask]:
 
 def guide(scores: Floats, words: Sequence[Word]) -> tuple[Ints, Mask]:
     """Each frame's phone, and whether to speak it rather than the token. A word is never split between the two."""
-    found = align_words(scores, words)
+    found = align_words(scores, as_spoken(scores, words))
     for start, stop in spans(found.phones > SPACE):
         found.free[start:stop] = found.free[start:stop].mean() > 0.3
     return found.phones, ~found.free

@@ -98,7 +98,9 @@ def sound_out(word: str) -> list[str]:
 def letters_for(written: str) -> str:
     """Kokoro's letters for a word or phrase. A capital alone is the letter's name."""
     ways = (
-        sound_out(word)[-1:] if text == "A" else sound_out(word) for text in written.split() for word in spoken(text)
+        sound_out(word)[-1:] if text.rstrip(",.?!") == "A" else sound_out(word)
+        for text in written.split()
+        for word in spoken(text)
     )
     return " ".join(way[0] for way in ways if way)
 

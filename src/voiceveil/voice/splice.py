@@ -10,7 +10,7 @@ from dataclasses import astuple
 import numpy as np
 
 from voiceveil.plan import Edit, Plan, Script
-from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Ints, frames_of, spans
+from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Ints, frames_of, runs, spans
 from voiceveil.voice.kokoro import Kokoro
 from voiceveil.voice.lexicon import punctuated_letters
 from voiceveil.voice.phones import LEAD_FRAMES, PAUSE, PHONES, SPACE, tidy
@@ -22,7 +22,7 @@ _SLOWEST = 1.25  # times Kokoro's own length. More room than that becomes pauses
 _MARGIN = 8  # frames of an edit, beside a pause, that are used only if the surrogate needs them
 _NEAR = FRAME_RATE * TICKS_PER_FRAME  # ticks each side that set the pitch and loudness
 _TOUCHING, _BLEND = 10, 24  # ticks: of voice that the melody has to join, and over which it does so
-_MOST_GAIN = 1.0
+_MOST_GAIN, _AUDIBLE = 1.0, 1.0  # energies
 
 
 def splice(script: Script, plan: Plan, style: Floats, kokoro: Kokoro) -> Script:
@@ -70,6 +70,8 @@ def _say(
     durations, pitch, energy = kokoro.prosody(f"{opening}{letters} {after}".rstrip() + "$", style)
     first = max(0, durations[: len(opening)].sum() - LEAD_FRAMES)
     phones = np.repeat([max(PHONES.find(letter), PAUSE) for letter in own], durations[len(opening) :][: len(own)])
+    audible = np.flatnonzero(energy[first * TICKS_PER_FRAME :: TICKS_PER_FRAME][: len(phones)] > _AUDIBLE)
+    phones = phones[: max(audible.max(initial=0) + 1, runs(phones)[-1][0] + 2)]  # a last phone runs on into the silence
     semitones, inside = 12 * np.log2(np.where(pitch > 50, pitch, np.nan)), _ticks(slice(first, first + len(phones)))
     around = np.ones(len(pitch), bool)
     around[inside] = not (before or after)

@@ -5,10 +5,9 @@ import string
 from collections.abc import Callable
 from random import Random
 
-from unicode_rbnf import FormatPurpose
-
 from voiceveil.voice.lexicon import DIGITS
-from voiceveil.words.numbers import ORDINALS, in_words, symbols_in
+from voiceveil.voice.readings import in_words
+from voiceveil.words.numbers import ORDINALS, symbols_in
 from voiceveil.words.pools import PHONES
 from voiceveil.words.text import MONTHS, phrase_of
 
@@ -65,7 +64,7 @@ def date(said: str, rng: Random) -> str:
         return rng.choice([text for text in map(write, values) if text.lower().split()[-1] not in atoms] or ["ten"])
 
     named, ordinal = set(atoms) & set(MONTHS), any(a in ORDINALS or re.fullmatch(r"\d+\D+", a) for a in atoms)
-    day = other(range(1, 21), lambda number: in_words(number, FormatPurpose.ORDINAL))
+    day = other(range(1, 21), lambda number: in_words(number, ordinal=True))
     month = other(range(12), lambda number: MONTHS[number].title())
     year = other(range(41, 100), lambda number: in_words(number + (str(number) in digits)))
     year = f"nineteen {year}" if re.search(r"(19|20)\d\d", digits) else year

@@ -11,7 +11,7 @@ from voiceveil.voice.lexicon import is_ordinary, pronounce
 from voiceveil.words.likeness import Spellings
 from voiceveil.words.lists import Lists
 from voiceveil.words.medical import is_medical
-from voiceveil.words.names import by_name
+from voiceveil.words.names import KNOWN_NAMES, by_name, is_nobody, may_be_named_month
 from voiceveil.words.numbers import number_words, runs_of, symbols_in
 from voiceveil.words.rules import STREETS, by_rule
 from voiceveil.words.text import CALENDAR, FUNCTION_WORDS, TITLES, Phrase, Span, Text, phrase_of
@@ -84,10 +84,16 @@ class Known:
         """A name that is also a word, like Mark or Will, has to be written as a name."""
         atom, word = text.atoms[place], text[place]
         if word in FUNCTION_WORDS or word in CALENDAR:
-            return self._words.get(word) if atom.named else None
+            return self._words.get(word) if atom.named or may_be_named_month(text, place) else None
         if word in self._words:
-            return self._words[word] if atom.capital or not text.cased or not is_ordinary(word) else None
-        if (atom.named or not pronounce(word)) and word not in TITLES and not is_medical(text, place):
+            written = atom.named or (word in KNOWN_NAMES and (atom.capital or not text.cased))
+            return self._words[word] if written or not is_ordinary(word) else None
+        if (
+            (atom.named or not pronounce(word))
+            and word not in TITLES
+            and not is_nobody(word)
+            and not is_medical(text, place)
+        ):
             return next((self._words[other] for other in self._spellings.near(word)), None)
         return None
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from unicode_rbnf import FormatPurpose, RbnfEngine
+from unicode_rbnf import RbnfEngine
 
 from voiceveil.errors import UsageError
+from voiceveil.voice.readings import in_words
 from voiceveil.words.text import FILLERS, Atom, atoms_of, plain, vocabulary
 
-_ENGLISH = RbnfEngine.for_language("en")
 REPEATS = {"double": 2, "triple": 3, "treble": 3}
 _SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6}
 _ZEROS = vocabulary("oh o nought naught nil")
@@ -23,11 +23,7 @@ _BRIDGES = FILLERS | vocabulary("dash hyphen slash stroke space dot then and cap
 _LONGEST_BRIDGE = 4
 
 
-def in_words(number: int, purpose: FormatPurpose = FormatPurpose.CARDINAL) -> str:
-    return _ENGLISH.format_number(number, purpose).text.replace("-", " ")
-
-
-ORDINALS = {in_words(number, FormatPurpose.ORDINAL): number for number in (*range(1, 21), *range(30, 100, 10))}
+ORDINALS = {in_words(number, ordinal=True): number for number in (*range(1, 21), *range(30, 100, 10))}
 
 
 @cache
@@ -35,7 +31,7 @@ def number_words(language: str = "en") -> dict[str, int]:
     """Those for 0 to 99 that are one word, in English and in this language."""
     if language not in RbnfEngine.get_supported_languages():
         raise UsageError(f"numbers cannot be found in the language {language}; use --words keep")
-    engines = RbnfEngine.for_language(language), _ENGLISH
+    engines = map(RbnfEngine.for_language, (language, "en"))
     names = ((engine.format_number(number).text, number) for engine in engines for number in range(100))
     return {plain(name).replace("\xad", ""): number for name, number in names if not set(name) & set(" -")}
 

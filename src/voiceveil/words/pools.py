@@ -1,13 +1,13 @@
 """What surrogates are drawn from. Every word is in the dictionary, so that it is spoken right."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from functools import cache
 from typing import Literal
 
 from faker.providers.address.en_US import Provider as Places
 from faker.providers.person.en_US import Provider as People
 
-from voiceveil.voice.lexicon import pronounce, split_words
+from voiceveil.voice.lexicon import pronounce
 
 Pool = Literal["woman", "man", "given", "family", "town", "state", "country"]
 
@@ -39,15 +39,19 @@ HEADS = {
 
 
 @cache
-def pool(name: Pool) -> list[str]:
-    women, men = list(People.first_names_female), list(People.first_names_male)
-    listed: dict[Pool, Iterable[str]] = {
-        "woman": women,
-        "man": men,
-        "given": women + men,
+def pool(name: Pool) -> dict[str, float]:
+    """Each entry with how common it is."""
+    named: dict[Pool, Mapping[str, float]] = {
+        "woman": People.first_names_female,
+        "man": People.first_names_male,
+        "given": People.first_names,
         "family": People.last_names,
-        "town": _TOWNS.split(),
-        "state": Places.states,
-        "country": [*Places.countries, "England", "Scotland", "Wales", "Britain", "America", "Russia"],
+        "town": dict.fromkeys(_TOWNS.split(), 1),
+        "state": dict.fromkeys(Places.states, 1),
+        "country": dict.fromkeys(
+            [*Places.countries, "England", "Scotland", "Wales", "Britain", "America", "Russia"], 1
+        ),
     }
-    return sorted({entry for entry in listed[name] if entry.isalpha() and all(map(pronounce, split_words(entry)))})
+    return {
+        entry: weight for entry, weight in sorted(named[name].items()) if entry.isalpha() and pronounce(entry.lower())
+    }

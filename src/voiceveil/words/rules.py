@@ -44,7 +44,9 @@ _VAGUE_STREETS = vocabulary(
     buildings estate wharf yard vale gate meadow heights cottage cottages farm loop plaza"""
 )
 _DWELLINGS = vocabulary("flat apartment apt suite unit box")
-_ENDINGS = vocabulary("com org net edu gov co uk ac io de ca au ie info nhs us fr nz")
+_ENDINGS = vocabulary(
+    "com org net edu gov co uk ac io de ca au ie info nhs us fr nz me biz eu in nl es it ch app mail online"
+)
 _JOINERS = vocabulary("dot underscore dash hyphen")
 _BEFORE_AGE = re.compile(
     r"\b(aged?|old|he's|she's|i'm|am|is|was|be|being|turn(s|ed|ing)?|at|who's|nearly|now|lived to)$"
@@ -147,7 +149,7 @@ def _is_quantity(text: Text, run: list[Group], digits: str, cue: Category | None
         values = [int(digit) for digit in digits]
         steps = {b - a for a, b in pairwise(values)}
         return len(digits) == 3 and not asked and (steps <= {0, 1} or parted or text[first] in ("oh", "o"))
-    if text[first - 1] in _BEFORE_QUANTITY and len(digits) <= 6:
+    if text[first - 1] in _BEFORE_QUANTITY and len(digits) <= 6 and len(run) <= 2:
         return True
     clock = len(run) == 2 and int(run[0].symbols) <= 24 and len(run[1].symbols) == 2 and int(run[1].symbols) < 60
     if clock and (text[first - 1] in _BEFORE_TIME or (not asked and digits[-1] in "05")):
@@ -170,7 +172,7 @@ def _dates(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
     while first < len(text):
         stop = place = first
         while place - stop <= 4 and (
-            dated(place) or (stop > first and text[place] in FILLERS | {"of", "the", "and", "in"})
+            dated(place) or (stop > first and text[place] in FILLERS | {"of", "the", "and", "in", "on"})
         ):
             place += 1
             stop = place if dated(place - 1) else stop
@@ -180,8 +182,9 @@ def _dates(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
         said = "".join(group.symbols for group in dict.fromkeys(digits[n] for n in range(first, stop) if n in digits))
         month, day = bool(set(parts) & set(MONTHS)), any(p in ORDINALS or re.fullmatch(r"\d+\D+", p) for p in parts)
         asked = bool(parts) and re.search(rf"\b({_CUES['birth']})\b", text.phrase(first - _BIRTH_REACH, stop + 5))
+        year = len(said) == 2 and text.phrase(first - 2, first) == "born in"
         whole = month and len(said) >= (2 if day else 5) and not re.search("20[23]\\d$", said)
-        if whole or (asked and ((month and (day or said)) or (day and len(said) > 1) or _YEAR.fullmatch(said))):
+        if whole or (asked and ((month and (day or said)) or (day and len(said) > 1) or _YEAR.fullmatch(said) or year)):
             yield Span(first, stop, "birth")
         first = max(stop, first + 1)
 
@@ -191,7 +194,7 @@ def _addresses(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
         """Where a house number such as "twelve B" or "flat four, ten" begins, if one ends here."""
         first = place
         for before in range(place - 1, max(-1, place - 12), -1):
-            if before in digits or (text[before] in _DWELLINGS and first < place):
+            if before in digits or (text[before] in _DWELLINGS | {"number"} and first < place):
                 first = before
             elif text[before] not in FILLERS and not (len(text[before]) == 1 and before - 1 in digits):
                 break
@@ -202,8 +205,9 @@ def _addresses(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
         asked = asked and bool(re.search(rf"\b({_CUES['address']})\b", text.phrase(place - 2 * _CUE_REACH, place)))
         if atom.text in STREETS or atom.text in _VAGUE_STREETS:
             first = place
+            misheard = asked and atom.text in STREETS and any(n in digits for n in range(place - 4, place - 1))
             while 0 < first > place - 3 and first - 1 not in digits and text.joined(first):
-                if text[first - 1] in FUNCTION_WORDS | UNITS and not text.atoms[first - 1].named:
+                if text[first - 1] in FUNCTION_WORDS | UNITS and not text.atoms[first - 1].named and not misheard:
                     break
                 first -= 1
             named = [n for n in range(first, place) if text.atoms[n].named or not is_ordinary(text[n])]

@@ -140,7 +140,7 @@ class _Chooser:
             near = entry.lower() in old or any(alike(entry.lower(), word) for word in old.split())
             return near, self._is_real(entry), entry in self._used, misfit
 
-        shuffled = rng.sample(entries, len(entries))
+        shuffled = sorted(entries, key=lambda entry: rng.expovariate(entries[entry]))  # common ones tend to come first
         self._used.add(
             new := next((e for e in shuffled if not any(unfitness(e))), None) or min(shuffled, key=unfitness)
         )

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from voiceveil.plan import Word
 from voiceveil.settings import Category
@@ -15,7 +15,7 @@ def vocabulary(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-FILLERS = vocabulary("um uh er erm ah eh mm hm hmm mhm mmm uhm huh yeah yep yes yup okay ok right sorry aha")
+FILLERS = vocabulary("um uh er erm em ah eh mm mmm hm mhm uhm huh yeah yep yes yup okay ok right sorry aha")
 TITLES = vocabulary("mr mrs ms miss mister missus madam dr doctor professor prof nurse sir dame officer reverend")
 MONTHS = re.findall(r"\w+", "january february march april may june july august september october november december")
 CALENDAR = vocabulary("monday tuesday wednesday thursday friday saturday sunday christmas easter") | set(MONTHS)
@@ -33,6 +33,7 @@ FUNCTION_WORDS = FILLERS | vocabulary(
 _ATOM = re.compile(
     r"\d+(?:st|nd|rd|th)?(?![a-z])|\d+|[^\W\d_]+(?:'[^\W\d_]+)*|[@$£€%]|(?<=\w\w)\.(?=\w\w)", re.IGNORECASE
 )
+_DRAWN_OUT = re.compile("^([oau]+h+|[uhe]+m+|e+r+m*)$")
 _SIGNS = {"@": "at", ".": "dot"}
 
 
@@ -76,10 +77,16 @@ def is_cased(words: Sequence[str]) -> bool:
 def atoms_of(words: Sequence[str]) -> list[Atom]:
     atoms, cased, opens = [], is_cased(words), True
     for number, written in enumerate(map(plain, words)):
-        for match in (found := list(_ATOM.finditer(written))):
+        if not (found := list(_ATOM.finditer(written))) and atoms:  # punctuation that stands alone
+            atoms[-1], opens = (
+                replace(atoms[-1], after=atoms[-1].after + written),
+                opens or bool(set(written) & set(".?!")),
+            )
+        for match in found:
             text, after = match[0].lower(), written[match.end() :] if match is found[-1] else ""
             possessive = text.endswith("'s") and text not in FUNCTION_WORDS and text != "let's"
             text = text.removesuffix("'s") if possessive else _SIGNS.get(text, text)
+            text = _DRAWN_OUT.sub(lambda found: re.sub(r"(.)\1+", r"\1", found[0]), text)
             after = after.replace(".", "") if text in TITLES or text == "st" else after
             capital, upper = cased and match[0][0].isupper(), cased and match[0].removesuffix("'s").isupper()
             atoms.append(Atom(text, number, capital, upper, opens, after, possessive))
