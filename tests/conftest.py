@@ -1,17 +1,25 @@
+import copy
+
 import pytest
 import soxr
 import torch
-from helpers import SENTENCES, load, save, trimmed
+from helpers import SENTENCES, load, plan_of, save, text_of, trimmed
 from hypothesis import settings
+from typer.testing import CliRunner
 
 from voiceveil import Settings
+from voiceveil.cli.main import app
 from voiceveil.device import Backend
 from voiceveil.listen.transcript import Recognizer
 from voiceveil.pipeline import Pipeline
+from voiceveil.vault import Vault
 from voiceveil.voice.full_decoder import FullDecoder
 from voiceveil.voice.kokoro import Kokoro
 from voiceveil.voice.lexicon import split_words
 from voiceveil.voice.synthesis import speak
+from voiceveil.words.find import Known
+from voiceveil.words.lists import Lists
+from voiceveil.words.surrogates import choose
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -32,13 +40,24 @@ def pipeline():
 
 @pytest.fixture(scope="session")
 def fast():
-    return Pipeline(Settings(device="cpu", fast=True))
+    return Pipeline(Settings(device="cpu", fast=True, words="keep"))
 
 
 @pytest.fixture
 def loaded(pipeline, monkeypatch):
     """Lets runs with the default models share one copy of them."""
-    monkeypatch.setattr("voiceveil.pipeline.Pipeline", lambda settings: pipeline)
+
+    def with_settings(settings):
+        (twin := copy.copy(pipeline)).settings = settings
+        return twin
+
+    pipeline.load_hearing()
+    monkeypatch.setattr("voiceveil.pipeline.Pipeline", with_settings)
+
+
+@pytest.fixture
+def run(loaded):
+    return lambda *words, command="anonymize": CliRunner().invoke(app, [command, *map(str, words)])
 
 
 @pytest.fixture(scope="session")
@@ -73,9 +92,26 @@ def hello(say):
 
 
 @pytest.fixture(scope="session")
-def hear():
-    recognizer = Recognizer(Backend.fastest(torch.device("cpu")))
-    return lambda samples: " ".join(split_words(recognizer([samples])[0] or ""))
+def recognizer():
+    return Recognizer(Backend.fastest(torch.device("cpu")))
+
+
+@pytest.fixture(scope="session")
+def hear(recognizer):
+    return lambda samples: " ".join(split_words(text_of(recognizer([samples])[0].words)))
+
+
+@pytest.fixture(scope="session")
+def find(pipeline):
+    """The plans of one run, from written texts in which each word lasts a second."""
+
+    def find(*texts, lists=Lists(), key=b"key"):  # noqa: B008
+        drafts = [pipeline.find(plan_of(text), lists) for text in texts]
+        known = Known(drafts, lists)
+        plans = choose({str(n): known.spread(plan) for n, plan in enumerate(drafts)}, Vault(key=key).surrogate_seed)
+        return plans["0"] if len(texts) == 1 else list(plans.values())
+
+    return find
 
 
 @pytest.fixture

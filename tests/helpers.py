@@ -5,6 +5,7 @@ import jiwer
 import numpy as np
 from scipy import signal
 
+from voiceveil.plan import Plan, Word
 from voiceveil.voice.lexicon import split_words
 
 ROOT = Path(__file__).parents[1]
@@ -44,6 +45,15 @@ def tone(seconds, hertz=220, rate=RATE):
 def trimmed(samples):
     loud = np.flatnonzero(np.abs(samples) > 0.02 * np.abs(samples).max())
     return samples[loud[0] : loud[-1]]
+
+
+def plan_of(text):
+    """Each word lasts a second."""
+    return Plan(len(text.split()), [Word(word, n, n + 1) for n, word in enumerate(text.split())], [])
+
+
+def text_of(words):
+    return " ".join(word.text for word in words)
 
 
 def wer(said, heard):

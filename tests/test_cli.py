@@ -8,15 +8,8 @@ import sys
 import numpy as np
 import pytest
 from helpers import likeness, load, noise, save
-from typer.testing import CliRunner
 
-from voiceveil.cli.main import app
 from voiceveil.vault import Vault
-
-
-@pytest.fixture
-def run(loaded):
-    return lambda *words: CliRunner().invoke(app, ["anonymize", *map(str, words)])
 
 
 def test_one_file_uses_a_throw_away_key_and_says_that_words_stay(run, hello, tmp_path, data_home):
@@ -77,7 +70,10 @@ def test_fresh_keys_give_unrelated_outputs_and_one_key_the_same_in_any_order(run
         (["-o", "out", "--vault", "out/vault"], "must not hold one another"),
         (["-o", "out.wav", "--voice-weight", "nan"], "from -1 to 1"),
         (["-o", "out.wav", "--flow-steps", "0"], "from 1 to 100"),
-        (["-o", "out.wav", "--words", "replace"], "replace"),
+        (["-o", "out.wav", "--words", "keep", "--voice", "keep"], "would change nothing"),
+        (["-o", "out.wav", "--entities", "person,pets"], "entities must be some of"),
+        (["-o", "out.wav", "--language", "de"], "name a tagger"),
+        (["-o", "out.wav", "--always", "missing.txt"], "missing.txt cannot be read"),
     ],
 )
 def test_wrong_usage_exits_with_2_and_writes_nothing(options, cause, run, hello, tmp_path, monkeypatch):
@@ -103,9 +99,9 @@ def test_help_loads_no_heavy_library():
     assert not {"torch", "numpy", "av", "onnxruntime"} & set(loaded)
 
 
-def test_a_fast_run_does_not_load_transformers(hello, tmp_path):
+def test_a_fast_run_that_keeps_the_words_does_not_load_transformers(hello, tmp_path):
     script = "import sys; from voiceveil.cli.main import app; app(standalone_mode=False); print(*sys.modules)"
-    words = ["anonymize", save(tmp_path / "in.wav", hello), "-o", tmp_path / "out.wav", "--fast"]
+    words = ["anonymize", save(tmp_path / "in.wav", hello), "-o", tmp_path / "out.wav", "--fast", "--words", "keep"]
     loaded = subprocess.check_output([sys.executable, "-c", script, *words], text=True).split()
     assert "torch" in loaded
     assert "transformers" not in loaded

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
-from helpers import SENTENCES, load, save, silence, wer
+from helpers import SENTENCES, load, save, silence, text_of, wer
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -52,8 +52,8 @@ def test_tokens_and_content_are_the_same_in_a_batch(batching, sentences, hello):
 
 def test_transcripts_stay_apart_in_a_batch(batching, sentences):
     short, long = Recognizer(batching)([sentences[1], np.concatenate([sentences[0], silence(0.3), sentences[2]])])
-    assert wer(SENTENCES[1], " ".join(split_words(short))) < 0.1
-    assert wer(f"{SENTENCES[0]} {SENTENCES[2]}", " ".join(split_words(long))) < 0.1
+    assert wer(SENTENCES[1], " ".join(split_words(text_of(short.words)))) < 0.1
+    assert wer(f"{SENTENCES[0]} {SENTENCES[2]}", " ".join(split_words(text_of(long.words)))) < 0.1
 
 
 @pytest.mark.parametrize("kind", ["light", "full"])

@@ -46,23 +46,27 @@ def sound_of(words):
     return phones, np.where(np.eye(len(PHONES))[phones], 0.0, -8.0)
 
 
+def laid(scores, words):
+    return align(scores, list(map(pronounce, words)), GUIDANCE)
+
+
 @given(phrases, phrases)
 def test_clear_sound_outweighs_any_transcript(said, written):
     phones, scores = sound_of(said)
-    aligned, free = align(scores, said, GUIDANCE)
-    assert np.array_equal(aligned, phones)
-    assert not free.any()
-    kept = (align(scores, written, GUIDANCE)[0] == phones)[phones > SPACE]
+    found = laid(scores, said)
+    assert np.array_equal(found.phones, phones)
+    assert not found.free.any()
+    kept = (laid(scores, written).phones == phones)[phones > SPACE]
     assert kept.mean() >= 0.5 or len(kept) <= 4  # a tenth of a second that no word accounts for passes as a click
 
 
 @given(phrases, st.integers(0, 6))
 def test_alignment_keeps_an_unwritten_um_and_drops_unspoken_words(words, place):
     phones, scores = sound_of([*words[:place], "um", *words[place:]])
-    aligned, free = align(scores, [*words, "subscribe", "please"], GUIDANCE)
+    aligned = (found := laid(scores, [*words, "subscribe", "please"])).phones
     assert np.array_equal(aligned[aligned > SPACE], phones[aligned > SPACE])
     assert np.sum(aligned != phones) <= 1
-    assert free.any()
+    assert found.free.any()
 
 
 @given(st.text())

@@ -12,11 +12,12 @@ from torch import nn
 
 import voiceveil
 from recipes import train
-from recipes.__main__ import EAR_STAGES, STAGES, VOCODER_STAGES
+from recipes.__main__ import SINGLES, STAGES
 from recipes.run import Run
 from recipes.spectra import _RealFFT
 from voiceveil.pipeline import Pipeline
 from voiceveil.voice.content_flow import ContentFlow
+from voiceveil.voice.speller import Speller
 from voiceveil.voice.tokenizer import Tokenizer
 
 
@@ -52,7 +53,7 @@ def test_weights_rebuilt_from_an_audiofolder_run_the_main_job(pipeline, sentence
     for stage in STAGES.values():
         stage(run)
 
-    settings = voiceveil.Settings(weights=run.weights, guidance=False, voice_weight=-0.5)
+    settings = voiceveil.Settings(weights=run.weights, words="keep", guidance=False, voice_weight=-0.5)
     report = voiceveil.anonymize(save(tmp_path / "in.wav", hello), tmp_path / "out.wav", settings)
     assert not report.failures
     assert len(load(tmp_path / "out.wav")) == len(hello)
@@ -101,11 +102,11 @@ def test_a_distilled_vocoder_learns_and_runs_with_the_other_shipped_weights(sent
     toy["vocoder"] |= {"width": 64, "depth": 1, "axes": 2, "critic_width": 4}
     toy["vocoder"] |= {"envelopes": few | {"steps": 200}, "sound": few | {"steps": 3}}
     run = Run(toy, tmp_path, tmp_path, tmp_path / "work", torch.device("cpu"))
-    for stage in VOCODER_STAGES.values():
+    for stage in SINGLES["vocoder"].values():
         stage(run)
     first, last = map(float, re.findall(r"envelope ([\d.]+)", capsys.readouterr().out))
     assert last < 0.9 * first
-    settings = voiceveil.Settings(weights=run.weights, fast=True)
+    settings = voiceveil.Settings(weights=run.weights, fast=True, words="keep")
     assert not voiceveil.anonymize(save(tmp_path / "in.wav", hello), tmp_path / "out.wav", settings).failures
     assert np.abs(load(tmp_path / "out.wav")).max() > 0.02
 
@@ -119,9 +120,19 @@ def test_a_distilled_ear_learns_and_is_used_by_a_fast_run(sentences, hello, tmp_
     save(tmp_path / "0.wav", sentences[0])
     (tmp_path / "metadata.csv").write_text(f"file_name,text\n0.wav,{SENTENCES[0]}\n")
     toy = {"ear": config("ear")["ear"] | {"count": 2, "width": 64, "depth": 1, "batch": 4, "steps": 200}}
-    EAR_STAGES["ear"](run := Run(toy, tmp_path, tmp_path, tmp_path / "work", torch.device("cpu")))
+    SINGLES["ear"]["ear"](run := Run(toy, tmp_path, tmp_path, tmp_path / "work", torch.device("cpu")))
     first, last = map(float, re.findall(r"error ([\d.]+)", capsys.readouterr().out))
     assert last < 0.9 * first
-    own, shipped = (Pipeline(voiceveil.Settings(fast=True, weights=w)).listen(hello) for w in (run.weights, None))
+    own, shipped = (
+        Pipeline(voiceveil.Settings(fast=True, words="keep", weights=w)).listen(hello) for w in (run.weights, None)
+    )
     assert own.tokens.shape == shipped.tokens.shape
     assert not np.array_equal(own.tokens, shipped.tokens)
+
+
+def test_a_speller_learns(tmp_path, capsys):
+    toy = {"speller": config("speller")["speller"] | {"width": 48, "depth": 1, "lengths": 1, "batch": 16, "steps": 200}}
+    SINGLES["speller"]["speller"](run := Run(toy, tmp_path, tmp_path, tmp_path / "work", torch.device("cpu")))
+    first, last = map(float, re.findall(r"phones ([\d.]+)", capsys.readouterr().out))
+    assert last < 0.9 * first
+    assert Speller.load(run.weights).guess("bandon").startswith("b")

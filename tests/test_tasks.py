@@ -51,7 +51,7 @@ def test_inputs_are_protected_behind_links_too(folder, tmp_path):
 
 def test_a_second_run_does_not_take_outputs_inside_the_input_for_recordings(folder):
     vault, tasks, _ = plan_tasks([folder], folder / "out", Settings())
-    vault.remember({save(task.target, tone(0.1)): task.source for task in tasks})
+    vault.remember({save(task.target, tone(0.1)): task.source.path for task in tasks})
     assert plan(folder, folder / "out") == tasks
 
 

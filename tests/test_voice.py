@@ -5,7 +5,7 @@ import pkgutil
 import numpy as np
 import pytest
 import soxr
-from helpers import RATE, SENTENCES, likeness, load, noise, save, silence, tone, wer
+from helpers import RATE, SENTENCES, likeness, load, noise, plan_of, save, silence, tone, wer
 from scipy import signal
 from scipy.spatial.distance import pdist
 
@@ -34,7 +34,7 @@ def test_words_and_melody_stay_while_the_voice_changes(convert, hear, pipeline, 
 
 def test_tokens_alone_carry_the_words(hear, sentences, tmp_path):
     source = save(tmp_path / "in.wav", sentences[1])
-    voiceveil.anonymize(source, tmp_path / "out.wav", voiceveil.Settings(guidance=False))
+    voiceveil.anonymize(source, tmp_path / "out.wav", voiceveil.Settings(guidance=False, words="keep"))
     assert wer(SENTENCES[1], hear(load(tmp_path / "out.wav"))) < 0.2
 
 
@@ -49,7 +49,8 @@ def test_a_quiet_noisy_telephone_call_is_understood(convert, hear, sentences):
     [
         "listen.encoder.Encoder.__call__",
         "listen.transcript.Recognizer.__call__",
-        "pipeline.track_pitch",
+        "listen.listener.track_pitch",
+        "listen.scribe.align_words",
         "voice.render.Renderer.tracks",
         "voice.trunk.Trunk.__call__",
     ],
@@ -65,7 +66,7 @@ def test_a_stage_that_throws_on_the_second_chunk_leaves_no_output(stage, loaded,
 
     monkeypatch.setattr(f"voiceveil.{stage}", second_call_fails)
     monkeypatch.setattr(
-        "voiceveil.pipeline._LONGEST" if "voice." not in stage else "voiceveil.voice.render._LONGEST", 50
+        "voiceveil.listen.listener._LONGEST" if "voice." not in stage else "voiceveil.voice.render._LONGEST", 50
     )
     report = voiceveil.anonymize(save(tmp_path / "in.wav", sentences[0]), tmp_path / "out" / "new.wav")
     assert len(calls) >= 2
@@ -114,7 +115,7 @@ def test_a_lone_short_yeah_is_still_a_yeah(convert, hear, say):
 
 @in_both_modes
 def test_whispered_speech_without_a_voiced_frame_is_spoken(convert, sentences, monkeypatch):
-    monkeypatch.setattr("voiceveil.pipeline.track_pitch", lambda samples: 0 * track_pitch(samples))
+    monkeypatch.setattr("voiceveil.listen.listener.track_pitch", lambda samples: 0 * track_pitch(samples))
     assert np.abs(convert(sentences[0])).max() > 0.02
 
 
@@ -157,7 +158,7 @@ def test_ten_minutes_keep_their_sample_count_and_the_last_word_its_place(convert
     ],
 )
 def test_a_hallucination_is_never_spoken(transcript, convert, hear, pipeline, sentences, monkeypatch):
-    monkeypatch.setattr(pipeline, "_recognize", lambda samples: transcript)
+    monkeypatch.setattr(pipeline._scribe, "gist", lambda samples: plan_of(transcript).words)
     output = convert(np.concatenate([silence(2), sentences[0], silence(2)]))
     assert wer(SENTENCES[0], hear(output)) == 0
     assert not output[: int(1.7 * RATE)].any()
@@ -165,7 +166,7 @@ def test_a_hallucination_is_never_spoken(transcript, convert, hear, pipeline, se
 
 
 def test_an_um_that_the_transcript_drops_is_still_spoken(convert, pipeline, say, monkeypatch):
-    monkeypatch.setattr(pipeline, "_recognize", lambda samples: "I think we should go home.")
+    monkeypatch.setattr(pipeline._scribe, "gist", lambda samples: plan_of("I think we should go home.").words)
     first, um, rest = say("I think,"), say("um,", speed=0.8), say("we should go home.")
     output = convert(np.concatenate([first, silence(0.15), um, silence(0.15), rest]))
     spoken = output[len(first) + 2400 :][: len(um)]

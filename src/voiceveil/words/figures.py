@@ -22,8 +22,12 @@ def read_out(symbols: str) -> str:
     return ", ".join(groups)
 
 
+def _part(symbols: str) -> int:
+    return min(_RUN, len(symbols) // 2 + 1)
+
+
 def shares_a_part(one: str, other: str) -> bool:
-    size = min(_RUN, len(other) // 2 + 1)
+    size = _part(other)
     return any(other[n : n + size] in one for n in range(len(other) - size + 1))
 
 
@@ -33,12 +37,12 @@ def passes_luhn(digits: str) -> bool:
 
 def code(symbols: str, rng: Random) -> str:
     """Digits for digits and letters for letters. It is never a valid card number."""
-    new = ""
+    new, part = "", _part(symbols)
     for place, old in enumerate(symbols):  # checked as it grows, since a long one would never pass as a whole
-        choices = [s for s in (string.digits if old.isdecimal() else _LETTERS) if s != old]
+        choices = list(string.digits if old.isdecimal() else _LETTERS)
         if place == len(symbols) - 1 and (new + old).isdecimal():
             choices = [s for s in choices if not passes_luhn(new + s)]
-        new += rng.choice([s for s in choices if place < _RUN - 1 or new[1 - _RUN :] + s not in symbols] or choices)
+        new += rng.choice([s for s in choices if place < part - 1 or (new + s)[-part:] not in symbols] or choices)
     size = 3 if len(new) in (5, 6, 9) else 4
     return read_out(" ".join(re.findall(f".{{1,{size}}}", new)))
 
@@ -77,9 +81,7 @@ def date(said: str, rng: Random) -> str:
 
 
 def house(symbols: str, rng: Random) -> str:
-    size = min(len(symbols), 3)
-    numbers = [
-        n for n in range(max(2, 10 ** (size - 1)), 10**size) if not set(str(n)) & set(symbols[:3]) and n % 100 != 0
-    ]
+    size = min(len(symbols), 3) or 1
+    numbers = [n for n in range(max(2, 10 ** (size - 1)), 10**size) if n % 100 and not shares_a_part(str(n), symbols)]
     hundreds, rest = divmod(rng.choice(numbers), 100)
     return f"{in_words(hundreds)} {'oh ' * (rest < 10)}{in_words(rest)}" if hundreds else in_words(rest)
