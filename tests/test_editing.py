@@ -67,9 +67,7 @@ def assert_covers(edit, start, count):
 
 
 @pytest.mark.parametrize("fast", [False, True])
-def test_by_default_other_names_are_spoken_and_written(fast, introduction, hear, tmp_path, request):
-    if not fast:
-        request.getfixturevalue("loaded")
+def test_by_default_other_names_are_spoken_and_written(fast, introduction, hear, tmp_path):
     (tmp_path / "vault").mkdir()
     (tmp_path / "vault" / "vault.json").write_text(json.dumps({"format": 1, "key": "01" * 32}))
     settings = voiceveil.Settings(fast=fast, transcript="txt", vault=tmp_path / "vault")
@@ -121,9 +119,10 @@ def test_speech_that_gets_no_words_is_heard_again_or_removed_and_flagged(
 
     def dropping(*args):
         calls.append(words := real(*args))
-        return [w for w in words if not symbols_in(w.text)] if len(calls) == 1 else words if second_hearing else []
+        return [w for w in words if not symbols_in(w.text)] if len(calls) == 1 else words * second_hearing
 
-    source = save(tmp_path / "in.wav", np.concatenate([digits, silence(0.3), say("that is what they told me.")]))
+    rest = say("that is what they told me when I asked them about it last week.")
+    source = save(tmp_path / "in.wav", np.concatenate([digits, silence(0.3), rest]))
     with monkeypatch.context() as patch:
         patch.setattr(Recognizer, "_words", dropping)
         result = run(source, "-o", tmp_path / "out.wav", "--words", "silence")
@@ -131,7 +130,7 @@ def test_speech_that_gets_no_words_is_heard_again_or_removed_and_flagged(
     assert ("could not be made out" in result.stdout) != second_hearing
     assert ("number 1" in result.stdout) == second_hearing
     assert np.abs(output[: len(digits)]).max() < 0.01
-    assert hear(output) == "that is what they told me"
+    assert hear(output) == "that is what they told me when i asked them about it last week"
 
 
 def test_a_name_is_found_where_the_recording_is_cut(draft, say, monkeypatch):

@@ -11,6 +11,7 @@ Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Seconds = float
+Stretch = tuple[int, int]  # frames
 Advance = Callable[[float], None]  # called with the share of the work that is done
 
 LISTEN_RATE = 16_000  # samples per second, as encoders hear them

@@ -6,13 +6,13 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from voiceveil import planfile
 from voiceveil.errors import UsageError
 from voiceveil.jobs.inputs import Source
 from voiceveil.jobs.pool import run_each
 from voiceveil.jobs.report import Failure
-from voiceveil.pipeline import Pipeline
 from voiceveil.plan import Plan
 from voiceveil.planfile import Stored
 from voiceveil.settings import Settings
@@ -21,6 +21,9 @@ from voiceveil.words.find import Known
 from voiceveil.words.lists import Lists
 from voiceveil.words.numbers import number_words
 from voiceveil.words.surrogates import choose, is_secret
+
+if TYPE_CHECKING:
+    from voiceveil.pipeline import Pipeline
 
 _STEM = 40  # letters of a source's name in its plan's
 
@@ -62,7 +65,7 @@ class Planner:
         return list({s.digest: s for s in self._sources if s.digest not in self._stored}.values())
 
     def __call__(
-        self, pipeline: Pipeline | None, progress: Callable[[float], None]
+        self, pipeline: "Pipeline | None", progress: Callable[[float], None]
     ) -> tuple[dict[str, Plan], list[Failure]]:
         """Plans by digest, which are also stored. The pipeline is needed if anything is `unplanned`."""
         plans, causes = {digest: stored.plan for digest, stored in self._stored.items()}, {}

@@ -10,29 +10,38 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import binary_dilation, uniform_filter1d
+from scipy.ndimage import binary_dilation
 
 from voiceveil.batching import Batcher
 from voiceveil.chunks import Chunk
-from voiceveil.errors import VoiceveilError
+from voiceveil.listen.language import foreign, suspects
 from voiceveil.listen.transcript import Heard, Odds, Recognizer
 from voiceveil.plan import Edit, Plan, Word
-from voiceveil.units import FRAME_RATE, LISTEN_HOP, LISTEN_RATE, Floats, Ints, Mask, frame_count, frames_of, runs, spans
+from voiceveil.units import (
+    FRAME_RATE,
+    LISTEN_HOP,
+    LISTEN_RATE,
+    Floats,
+    Ints,
+    Mask,
+    Stretch,
+    frame_count,
+    frames_of,
+    runs,
+    spans,
+)
 from voiceveil.voice.align import align_words, as_spoken, unguided
 from voiceveil.voice.lexicon import pronounce, sounds, spoken
 from voiceveil.voice.phones import PAUSE, PHONES, SPACE, sounding
 from voiceveil.workers import Workers
-
-Stretch = tuple[int, int]  # frames
 
 _FRAMES_PER_PHONE, _SPARE_FRAMES = 6, 6  # the most speech that a word which does not fit can account for
 _MOST_UNCHECKED = FRAME_RATE  # of speech in a row. More is heard again before its words are believed.
 _LEAST_PHONES = 3  # of speech without words; less is a stumble or a breath
 _FILLER = re.compile("[hm]*[əʌɑæɛɜɐɔʊ]*ɹ?[hm]*|(?:[hm]+[əʌɑæɛɐ]*|[əʌ]h[əʌɑ])+")  # um, er, mm-hm, laughter
 _MARGIN, _APART, _PACKED = 4, 16, 16 * FRAME_RATE  # frames: around, between and of the gaps heard at once
-# Another language is looked for where, over two seconds of speech, under half fits a word in the dictionary.
-_SMOOTHING, _LEAST_FIT, _LEAST_FOREIGN, _MOST_FOREIGN = 2 * FRAME_RATE, 0.5, FRAME_RATE, 10 * FRAME_RATE
-_UNLIKELY, _LIKELY, _PLENTY = 0.1, 0.6, 3 * FRAME_RATE
+_CLOSE = 1.5  # nats below the best phone
+_UNLIKELY, _LIKELY = 0.1, 0.5  # odds of the language
 
 
 class Scribe:
@@ -47,8 +56,8 @@ class Scribe:
     def __call__(
         self, samples: Floats, chunks: Sequence[Chunk], advance: Callable[[float], None], strict: bool
     ) -> Plan:
-        """If `strict`, speech that has no words even after a second hearing is edited out, and speech in a language
-        that the recognizer was not set up for raises VoiceveilError.
+        """If `strict`, speech that has no words even after a second hearing is edited out. So is a little speech in
+        a language that the recognizer was not set up for, and more of it raises VoiceveilError.
         """
         frames = np.pad(samples, (0, -len(samples) % LISTEN_HOP)).reshape(-1, LISTEN_HOP)
         phones, fits, words = np.full(len(frames), PAUSE), np.zeros(len(frames), bool), []
@@ -60,23 +69,26 @@ class Scribe:
             phones[chunk.start : chunk.stop], fits[chunk.start : chunk.stop] = chunk.own(said), chunk.own(fitting)
             words += _within(found, chunk.first, (chunk.start, chunk.stop))
             advance(chunk.stop / len(frames))
-        suspects = list(_suspects(phones > SPACE, fits)) if strict else []
-        for (start, stop), odds in zip(
-            suspects, self._workers.map(lambda s: self._identify(frames[slice(*s)].ravel()), suspects), strict=True
-        ):
-            self._check(odds, start, int(np.sum(phones[start:stop] > SPACE)))
+        removed = self._foreign(frames, phones > SPACE, fits) if strict else []
         for found in self._workers.map(lambda gaps: self._hear_again(frames, gaps), _packed(_gaps(phones, words))):
             words += found
             advance(1)
         seconds = round(len(samples) / LISTEN_RATE, 3)
         words = [replace(w, start=round(min(w.start, seconds), 3), end=round(min(w.end, seconds), 3)) for w in words]
-        unheard = [Edit(start / FRAME_RATE, stop / FRAME_RATE, "unheard") for start, stop in _gaps(phones, words)]
-        return Plan(seconds, sorted(words, key=lambda word: word.middle), []).with_edits(unheard if strict else [])
+        removed += _gaps(phones, words) if strict else []
+        unheard = [Edit(start / FRAME_RATE, stop / FRAME_RATE, "unheard") for start, stop in removed]
+        return Plan(seconds, sorted(words, key=lambda word: word.middle), []).with_edits(unheard)
 
     def gist(self, clip: Floats) -> list[Word]:
         """Whisper's words as they come, or none if the clip is in another language."""
         heard = self._recognize(clip)
         return heard.words if heard.odds[heard.language] > _UNLIKELY else []
+
+    def _foreign(self, frames: Floats, speech: Mask, fits: Mask) -> list[Stretch]:
+        def identify(stretch: Stretch) -> tuple[Stretch, Odds]:
+            return stretch, self._identify(frames[max(0, stretch[0] - _MARGIN) : stretch[1] + _MARGIN].ravel())
+
+        return foreign(dict(self._workers.map(identify, list(suspects(speech, fits)))), self._languages, speech)
 
     def _hear(self, clip: Floats, again: bool) -> tuple[Ints, Mask, list[Word]]:
         """Per frame the phone that sounds and whether it fits a word in the dictionary, and the words."""
@@ -89,7 +101,10 @@ class Scribe:
         known = np.array([*(all(map(pronounce, spoken(word.text))) for word in heard.words), False])
         believed = heard.odds[heard.language] > _UNLIKELY
         most = len(phones) if again or heard.language != "en" else _MOST_UNCHECKED
-        return phones, known[owners], list(_timed(heard.words, owners, phones > SPACE, most if believed else 0))
+        # A translation can be laid on any speech, but only with phones that do not sound.
+        sounded = scores[range(len(scores)), found.phones] > scores.max(axis=1) - _CLOSE
+        fits = known[owners] & sounded & (heard.odds[heard.language] > _LIKELY)
+        return phones, fits, list(_timed(heard.words, owners, phones > SPACE, most if believed else 0))
 
     def _hear_again(self, frames: Floats, gaps: list[Stretch]) -> list[Word]:
         """Without the words around them, which Whisper preferred."""
@@ -100,16 +115,6 @@ class Scribe:
             words += _within(found, max(0, gap[0] - _MARGIN) - place - _APART, gap)
             place += _APART + len(piece)
         return [replace(word, sure=False) for word in words]
-
-    def _check(self, odds: Odds, frame: int, speech: int) -> None:
-        language = max(odds, key=odds.__getitem__)
-        if sum(odds[code] for code in self._languages) < _UNLIKELY and (odds[language] > _LIKELY or speech > _PLENTY):
-            from transformers.models.whisper.tokenization_whisper import LANGUAGES  # takes seconds
-
-            raise VoiceveilError(
-                f"the speech at {frame / FRAME_RATE:.0f} s seems to be {LANGUAGES[language].title()}, in which "
-                f"identifiers would be missed. Use --words keep, or --language {language} --tagger NAME"
-            )
 
 
 def _within(words: list[Word], offset: int, own: Stretch) -> list[Word]:
@@ -179,14 +184,3 @@ def _packed(gaps: list[Stretch]) -> list[list[Stretch]]:
         groups[-1].append(gap)
         room -= size
     return groups
-
-
-def _suspects(speech: Mask, fits: Mask) -> Iterator[Stretch]:
-    """Stretches that may be in another language."""
-    if not len(heard := np.flatnonzero(speech)):
-        return
-    for first, stop in spans(uniform_filter1d(fits[heard].astype(float), _SMOOTHING) < _LEAST_FIT):
-        while stop - first >= min(_LEAST_FOREIGN, len(heard)) and stop > first:
-            last = min(stop, int(np.searchsorted(heard, heard[first] + _MOST_FOREIGN)))
-            yield max(0, int(heard[first]) - _MARGIN), int(heard[last - 1]) + _MARGIN
-            first = last

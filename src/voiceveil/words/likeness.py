@@ -1,5 +1,6 @@
 """Near-spellings: the ways in which a recognizer writes one name."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -9,11 +10,16 @@ from jellyfish import metaphone
 _SHORTEST, _LONGEST = 3, 40  # letters. Other words only match exactly.
 
 
+def _consonants(word: str) -> str:
+    """Metaphone, which knows only English spelling, with the clusters that other languages write for "sh" and "ch"."""
+    return metaphone(re.sub("szcz|shch|t?sch|sz|cz", "sh", word))
+
+
 def alike(one: str, other: str) -> bool:
     """For lower-case words."""
     if min(len(one), len(other)) < _SHORTEST:
         return one == other
-    longest, apart = max(len(one), len(other)), distance(metaphone(one), metaphone(other))
+    longest, apart = max(len(one), len(other)), distance(_consonants(one), _consonants(other))
     return distance(one, other) <= (longest / 2 if not apart else longest / 3 if apart == 1 else longest / 5)
 
 
@@ -39,5 +45,5 @@ def _keys(word: str) -> set[str]:
     """Its spelling and its consonants, whole and with each one left out."""
     if not _SHORTEST <= len(word) <= _LONGEST:
         return {word}
-    forms = word, metaphone(word)
+    forms = word, _consonants(word)
     return {*forms, *(form[:n] + form[n + 1 :] for form in forms if len(form) > _SHORTEST for n in range(len(form)))}

@@ -8,12 +8,14 @@ from functools import cache
 from unicode_rbnf import RbnfEngine
 
 from voiceveil.errors import UsageError
+from voiceveil.voice.lexicon import DIGITS
 from voiceveil.voice.readings import in_words
 from voiceveil.words.text import FILLERS, Atom, atoms_of, plain, vocabulary
 
 REPEATS = {"double": 2, "triple": 3, "treble": 3}
 _SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6}
 _ZEROS = vocabulary("oh o nought naught nil")
+_PLURALS = {f"{name}{'e' * (name == 'six')}s": str(digit) for digit, name in enumerate(DIGITS)}
 _SOUND_ALIKE = {"to": "2", "too": "2", "for": "4", "fore": "4", "won": "1", "ate": "8"}  # between digits only
 _RADIO = vocabulary(
     """alpha alfa bravo charlie delta echo foxtrot golf hotel india juliet kilo lima mike november oscar papa quebec
@@ -91,6 +93,8 @@ def _group(atoms: list[Atom], first: int, numbers: Mapping[str, int]) -> Group |
         return Group(first, first + 1, re.sub(r"\d", lambda digit: str(int(digit[0])), atom.text))
     if atom.text in numbers or atom.text in _SCALES or (atom.text == "a" and following in _SCALES):
         return _cardinal(atoms, first, numbers)
+    if atom.text in _PLURALS and first and atoms[first - 1].text in DIGITS:  # an abrupt end is often heard as an "s"
+        return Group(first, first + 1, _PLURALS[atom.text])
     if atom.text in _ZEROS:
         return Group(first, first + 1, "0")
     if atom.text in _RADIO:
