@@ -38,6 +38,7 @@ class Alignment:
 
 GUIDANCE = Costs(doubt=1.5, onset=24.0, skip=5.0, misfit=5.0)
 _TRUST = 1.6  # a word that the recognizer is sure of gets this many times the skip and misfit
+_SILENT = 0.9  # the probability of a pause
 _LEAST_FIT = 0.4  # a transcript that accounts for less of the speech than this fits only by chance
 _FREE = len(PHONES)
 _UNKNOWN = _FREE + 1  # free speech where the transcript has a word that the dictionary lacks
@@ -118,7 +119,8 @@ def align(scores: Floats, words: Sequence[Sequence[str]], costs: Costs, trust: S
     # The onset keeps words whole through a doubtful phone. It would also let any word take the place of a short sound.
     for start, stop in spans(owners >= 0):
         misfit = np.mean(best[start:stop] - scores[range(start, stop), path[start:stop]])
-        free[start:stop] = misfit > costs.misfit * weights[owners[start]]
+        silent = np.exp(scores[start:stop, PAUSE]).mean() > _SILENT  # where Whisper is sure of what it makes up
+        free[start:stop] = misfit > costs.misfit * (1 if silent else weights[owners[start]])
     ways = dict(graph.ways[state] for state in states.tolist() if state in graph.ways)
     return Alignment(tidy(np.where(free, scores.argmax(axis=1), path)), free, np.where(free, -1, owners), ways)
 
