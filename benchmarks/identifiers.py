@@ -6,6 +6,7 @@ Outputs and what was heard in them stay in WORK, and are not made twice.
 
 import argparse
 import json
+import re
 from collections import Counter, defaultdict
 from contextlib import nullcontext
 from dataclasses import replace
@@ -66,8 +67,11 @@ def _same(one: str, other: str) -> bool:
 
 
 def as_intended(kind: str, surrogate: str, heard: str) -> bool:
+    """Every word or symbol of it. How the listener spells those sounds, or divides them into words, is no matter."""
+    if sounds(surrogate) in sounds(heard):
+        return True
     if kind in _READ_OUT:
-        return symbols_in(surrogate) in symbols_in(heard) or "".join(phrase_of(surrogate)) in phrase_of(heard)
+        return symbols_in(surrogate) in symbols_in(heard) or symbols_in(surrogate) in re.sub(r"\W", "", heard.upper())
     words = _words(heard)
     return all(any(_same(part, word) for word in words) for part in phrase_of(surrogate) if part != "of")
 

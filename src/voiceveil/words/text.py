@@ -16,7 +16,9 @@ def vocabulary(words: str) -> frozenset[str]:
 
 
 FILLERS = vocabulary("um uh er erm em ah eh mm mmm hm mhm uhm huh yeah yep yes yup okay ok right sorry aha")
-TITLES = vocabulary("mr mrs ms miss mister missus madam dr doctor professor prof nurse sir dame officer reverend")
+TITLES = vocabulary(
+    "mr mrs ms miss mister missus madam dr doctor professor prof nurse sir dame officer reverend sergeant constable"
+)
 MONTHS = re.findall(r"\w+", "january february march april may june july august september october november december")
 CALENDAR = vocabulary("monday tuesday wednesday thursday friday saturday sunday christmas easter") | set(MONTHS)
 FUNCTION_WORDS = FILLERS | vocabulary(
