@@ -127,7 +127,7 @@ def main(folder: Path, table: Path, work: Path, mode: str, listener: str, show: 
         _plans(Path(str(modes[mode].vault))),
     )
 
-    rests = defaultdict(list)
+    rests = defaultdict[str, list[str]](list)
     labelled = {(number, n) for number, span, _ in labels for n in span}
     for number, row in enumerate(rows):
         rests[Path(row["file_name"]).stem] += [

@@ -1,6 +1,7 @@
 """Our own forward passes against the libraries that they stand in for."""
 
 import dataclasses
+import json
 
 import numpy as np
 import onnx
@@ -17,6 +18,7 @@ from voiceveil.device import Backend
 from voiceveil.int8 import Int8Linear, open_session
 from voiceveil.listen.encoder import ENCODER_FILES, Encoder
 from voiceveil.listen.pitch import track_pitch
+from voiceveil.listen.whisper import Whisper
 from voiceveil.mcadams import transform
 from voiceveil.voice.kokoro import MODEL
 from voiceveil.voice.light_decoder import LightDecoder, Vocoder
@@ -53,6 +55,22 @@ def test_wav2vec2_agrees_with_transformers(native_bfloat16, hello, monkeypatch):
     assert isinstance(theirs._model._model, transformers.Wav2Vec2Model)
     assert error(exact, theirs([hello])[0]) < 1e-3
     assert error(rounded, exact) < 0.15
+
+
+def test_whisper_agrees_with_transformers(hello, monkeypatch):
+    monkeypatch.setattr("voiceveil.device.fast_dtype", lambda device: torch.float32)
+    folder = hub.fetch("openai/whisper-small", ["config.json", "model.safetensors"])
+    samples, tokens = np.pad(hello, (0, 30 * 16000 - len(hello))), torch.tensor([[50258, 50259, 50359, 50363, 2425]])
+    features = transformers.WhisperFeatureExtractor()(samples, sampling_rate=16000, return_tensors="pt").input_features
+    with torch.inference_mode():
+        model = transformers.WhisperForConditionalGeneration.from_pretrained(folder)
+        theirs = model(features, decoder_input_ids=tokens).logits[0, -2:]
+        del model
+        config = json.loads((folder / "config.json").read_bytes())
+        whisper = Whisper(config, folder / "model.safetensors", [[0, 0]], Backend(CPU))
+        memory = whisper.listen(torch.from_numpy(samples)[None])
+        ours = torch.cat([whisper.write(part, memory)[0] for part in tokens.split(4, dim=1)])
+    assert error(ours, theirs) < 1e-2
 
 
 def test_the_full_decoder_agrees_with_the_onnx_export(full_decoder, tracks):

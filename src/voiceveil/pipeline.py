@@ -52,9 +52,9 @@ _HIGHEST_RATE = 48_000  # of a kept voice
 
 
 class Pipeline:
-    def __init__(self, settings: Settings, backend: Backend | None = None) -> None:
+    def __init__(self, settings: Settings) -> None:
         """Load the models that speak, downloading those that are missing."""
-        backend, weights = backend or Backend.fastest(choose_device(settings.device)), Path(settings.weights or SHIPPED)
+        backend, weights = Backend.fastest(choose_device(settings.device)), Path(settings.weights or SHIPPED)
         self.settings, self._backend, self._kokoro = settings, backend, Kokoro()
         self._workers, self._reading = Workers(backend.threads), threading.Lock()
         self.files_at_once = backend.threads + 1  # so that one is read or written while the others compute

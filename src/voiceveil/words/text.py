@@ -77,7 +77,7 @@ def is_cased(words: Sequence[str]) -> bool:
 
 
 def atoms_of(words: Sequence[str]) -> list[Atom]:
-    atoms, cased, opens = [], is_cased(words), True
+    atoms, cased, opens = list[Atom](), is_cased(words), True
     for number, written in enumerate(map(plain, words)):
         if not (found := list(_ATOM.finditer(written))) and atoms:  # punctuation that stands alone
             atoms[-1], opens = (
