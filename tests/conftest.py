@@ -1,4 +1,6 @@
 import copy
+from random import Random
+from types import SimpleNamespace
 
 import pytest
 import soxr
@@ -45,12 +47,14 @@ def fast():
 
 @pytest.fixture
 def loaded(pipeline, monkeypatch):
-    """Lets runs with the default models share one copy of them."""
+    """Lets runs with the default models share one copy of them, and gives each test the same series of keys."""
 
     def with_settings(settings):
         (twin := copy.copy(pipeline)).settings = settings
         return twin
 
+    draw = Random(0).randbytes
+    monkeypatch.setattr("voiceveil.vault.secrets", SimpleNamespace(token_bytes=draw, token_hex=lambda n: draw(n).hex()))
     pipeline.load_hearing()
     monkeypatch.setattr("voiceveil.pipeline.Pipeline", with_settings)
 

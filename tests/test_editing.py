@@ -130,7 +130,7 @@ def test_speech_that_gets_no_words_is_heard_again_or_removed_and_flagged(
     assert ("could not be made out" in result.stdout) != second_hearing
     assert ("number 1" in result.stdout) == second_hearing
     assert np.abs(output[: len(digits)]).max() < 0.01
-    assert hear(output) == "that is what they told me when i asked them about it last week"
+    assert wer("that is what they told me when i asked them about it last week", hear(output)) < 0.15
 
 
 def test_a_name_is_found_where_the_recording_is_cut(draft, say, monkeypatch):

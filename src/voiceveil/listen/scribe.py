@@ -30,7 +30,7 @@ from voiceveil.units import (
     runs,
     spans,
 )
-from voiceveil.voice.align import align_words, as_spoken, unguided
+from voiceveil.voice.align import align_words, as_spoken, sounded, unguided
 from voiceveil.voice.lexicon import pronounce, sounds, spoken
 from voiceveil.voice.phones import PAUSE, PHONES, SPACE, sounding
 from voiceveil.workers import Workers
@@ -40,7 +40,6 @@ _MOST_UNCHECKED = FRAME_RATE  # of speech in a row. More is heard again before i
 _LEAST_PHONES = 3  # of speech without words; less is a stumble or a breath
 _FILLER = re.compile("[hm]*[əʌɑæɛɜɐɔʊ]*ɹ?[hm]*|(?:[hm]+[əʌɑæɛɐ]*|[əʌ]h[əʌɑ])+")  # um, er, mm-hm, laughter
 _MARGIN, _APART, _PACKED = 4, 16, 16 * FRAME_RATE  # frames: around, between and of the gaps heard at once
-_CLOSE = 1.5  # nats below the best phone
 _UNLIKELY, _LIKELY = 0.1, 0.5  # odds of the language
 
 
@@ -101,9 +100,7 @@ class Scribe:
         known = np.array([*(all(map(pronounce, spoken(word.text))) for word in heard.words), False])
         believed = heard.odds[heard.language] > _UNLIKELY
         most = len(phones) if again or heard.language != "en" else _MOST_UNCHECKED
-        # A translation can be laid on any speech, but only with phones that do not sound.
-        sounded = scores[range(len(scores)), found.phones] > scores.max(axis=1) - _CLOSE
-        fits = known[owners] & sounded & (heard.odds[heard.language] > _LIKELY)
+        fits = known[owners] & sounded(scores, found.phones) & (heard.odds[heard.language] > _LIKELY)
         return phones, fits, list(_timed(heard.words, owners, phones > SPACE, most if believed else 0))
 
     def _hear_again(self, frames: Floats, gaps: list[Stretch]) -> list[Word]:

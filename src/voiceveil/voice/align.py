@@ -39,7 +39,8 @@ class Alignment:
 GUIDANCE = Costs(doubt=1.5, onset=24.0, skip=5.0, misfit=5.0)
 _TRUST = 1.6  # a word that the recognizer is sure of gets this many times the skip and misfit
 _SILENT = 0.9  # the probability of a pause
-_LEAST_FIT = 0.4  # a transcript that accounts for less of the speech than this fits only by chance
+_LEAST_FIT = 0.35  # a transcript that accounts for less of the speech than this fits only by chance
+_CLOSE = 1.5  # nats below the best phone
 _FREE = len(PHONES)
 _UNKNOWN = _FREE + 1  # free speech where the transcript has a word that the dictionary lacks
 _UNKNOWN_DOUBT = 0.7
@@ -147,9 +148,14 @@ def align_words(scores: Floats, words: Sequence[Word]) -> Alignment:
     parts = [(number, part) for number, word in enumerate(words) for part in spoken(word.text)]
     trust = [_TRUST if words[number].sure else 1 for number, _ in parts]
     found = align(scores, [sound_out(part) for _, part in parts], GUIDANCE, trust)
-    if np.sum(found.owners >= 0) < _LEAST_FIT * np.sum(found.phones > SPACE):
+    if np.sum((found.owners >= 0) & sounded(scores, found.phones)) < _LEAST_FIT * np.sum(found.phones > SPACE):
         return Alignment(unguided(scores)[0], np.ones(len(scores), bool), np.full(len(scores), -1))
     return Alignment(found.phones, found.free, np.array([*(number for number, _ in parts), -1])[found.owners])
+
+
+def sounded(scores: Floats, phones: Ints) -> Mask:
+    """Any words can be laid on any speech, but only with phones that do not sound."""
+    return scores[range(len(scores)), phones] > scores.max(axis=1) - _CLOSE
 
 
 def unguided(scores: Floats) -> tuple[Ints, Mask]:
