@@ -1,4 +1,7 @@
-"""Whole-process time and peak memory against the peers, and time per stage: `python -m benchmarks.speed SET`."""
+"""Whole-process time and peak memory against the peers, and time per stage: `python -m benchmarks.speed SET`.
+
+That is the voice alone. With --words it times voice and words together, on ten minutes of SET as one recording.
+"""
 
 import argparse
 import os
@@ -9,10 +12,15 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.stages import stage_seconds
 from voiceveil import Settings
 from voiceveil.jobs.inputs import find_sources
-from voiceveil.media.read import read
+from voiceveil.media.audiofolder import METADATA
+from voiceveil.media.read import Timeline, read
+from voiceveil.media.write import write
+from voiceveil.units import LISTEN_RATE
 
 MODES = {"default": [], "--fast": ["--fast"]}
 # A child's peak memory starts at its parent's, so a bare interpreter starts each command and reports on it.
@@ -29,17 +37,38 @@ def measure(command: list[str | Path]) -> tuple[float, float]:
     return time.perf_counter() - began, peak / _PER_GB
 
 
-def main(speech: Path, peers: str | None, work: Path) -> None:
+def _joined(sources: list[Path], target: Path) -> Path:
+    samples = np.concatenate([read(path).samples for path in sources])[: 600 * LISTEN_RATE]
+    write(target, [samples], Timeline(LISTEN_RATE, len(samples)), LISTEN_RATE)
+    (target.parent / METADATA).write_text(f"file_name\n{target.name}\n", encoding="utf-8")
+    return target
+
+
+def main(speech: Path, peers: str | None, work: Path, words: bool) -> None:
     sources = [source.path for source in find_sources([speech], ())[0]]
+    if words:
+        sources = [_joined(sources, (speech := work / "joined") / "long.wav")]
     lengths = {path: read(path).timeline.seconds for path in sources}
     audio, program = sum(lengths.values()), Path(sys.executable).with_name("voiceveil")
     print(f"{len(sources)} files, {audio:.0f} s of audio, {os.cpu_count()} processors")
 
     def ours(source: Path, out: str, *options: str) -> list[str | Path]:
-        fixed = ["--words", "keep", "--voices", "per-file", "--format", "wav", "--vault", str(work / "vault")]
-        return [program, "anonymize", source, "-o", work / out, "--keep-names", *fixed, *options]
+        vault = tempfile.mkdtemp(dir=work)  # a fresh one, with no plans to go by
+        fixed = ["--keep-names", "--voices", "per-file", "--format", "wav", "--vault", vault]
+        return [
+            program,
+            "anonymize",
+            source,
+            "-o",
+            work / out,
+            *fixed,
+            *options,
+            *(() if words else ("--words", "keep")),
+        ]
 
-    commands = {name: [*shlex.split(peers), name, speech, work / name] for name in ("mcadams", "chimera") if peers}
+    work.mkdir(parents=True, exist_ok=True)
+    rivals = ("mcadams",) if words else ("mcadams", "chimera")
+    commands = {name: [*shlex.split(peers), name, speech, work / name] for name in rivals if peers}
     references = list(commands) or ["--voice mcadams"]
     commands["--voice mcadams"] = ours(speech, "our-mcadams", "--voice", "mcadams")
     commands |= {name: ours(speech, name.strip("-"), *options) for name, options in MODES.items()}
@@ -48,6 +77,8 @@ def main(speech: Path, peers: str | None, work: Path) -> None:
     for name, (seconds, peak) in results.items():
         ratios = (f"{seconds / results[reference][0]:18.2f}" for reference in references)
         print(f"{name:16}{seconds:9.1f}{seconds / audio:12.3f}{peak:9.2f}", *ratios)
+    if words:
+        return
 
     clip = min(sources, key=lambda path: abs(lengths[path] - 10))
     print(f"\n--help: {measure([program, '--help'])[0]:.2f} s")
@@ -66,6 +97,7 @@ if __name__ == "__main__":
     parser.add_argument("speech", type=Path, metavar="SET", help="a folder of recordings")
     parser.add_argument("--peers", metavar="COMMAND", help="is run as COMMAND mcadams|chimera IN OUT")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the outputs here, for scoring")
+    parser.add_argument("--words", action="store_true", help="replace identifiers too, in one long recording")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main(args.speech, args.peers, args.keep or Path(folder))
+        main(args.speech, args.peers, args.keep or Path(folder), args.words)

@@ -13,8 +13,10 @@ import voiceveil
 from recipes.augment import hurry, reverberate, telephone
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.listen.timbre import timbre
+from voiceveil.plan import Word
 from voiceveil.voice import render
-from voiceveil.voice.phones import PAUSE
+from voiceveil.voice.align import align_words
+from voiceveil.voice.phones import PAUSE, PHONES
 from voiceveil.voice.speakers import SpeakerFlow
 from voiceveil.weights import SHIPPED
 
@@ -163,6 +165,18 @@ def test_a_hallucination_is_never_spoken(transcript, convert, hear, pipeline, se
     assert wer(SENTENCES[0], hear(output)) == 0
     assert not output[: int(1.7 * RATE)].any()
     assert not output[-int(1.7 * RATE) :].any()
+
+
+@pytest.mark.parametrize("second", [1, 6])
+def test_a_word_that_could_lie_in_two_places_goes_where_it_was_heard(second):
+    scores = np.full((8 * 40, len(PHONES)), -7.0, np.float32)
+    scores[:, PAUSE] = 0
+    for start in (40, 240):
+        for place, letter in enumerate("pɹˈiz"):
+            frames = slice(start + 3 * place, start + 3 * place + 3)
+            scores[frames, PAUSE], scores[frames, PHONES.index(letter)] = -7, 0
+    owned = np.flatnonzero(align_words(scores, [Word("please", second, second + 0.4)]).owners == 0)
+    assert np.median(owned) / 40 == pytest.approx(second + 0.2, abs=0.2)
 
 
 def test_an_um_that_the_transcript_drops_is_still_spoken(convert, pipeline, say, monkeypatch):

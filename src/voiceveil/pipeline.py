@@ -153,11 +153,8 @@ class Pipeline:
         """Guided by the plan's words or, without a plan, by words that are heard on the spot."""
 
         def words_in(chunk: Chunk, clip: Floats) -> list[Word]:
-            return (
-                plan.words_between(chunk.first / FRAME_RATE, chunk.last / FRAME_RATE)
-                if plan
-                else self._scribe.gist(clip)
-            )
+            start, end = chunk.first / FRAME_RATE, chunk.last / FRAME_RATE
+            return plan.excerpt(start, end).words if plan else self._scribe.gist(clip)
 
         return self._listener(samples, words_in if self.settings.guidance and (plan or self._guided) else None, advance)
 

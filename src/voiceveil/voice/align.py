@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from voiceveil.plan import Word
-from voiceveil.units import Floats, Ints, Mask, spans
+from voiceveil.units import FRAME_RATE, Floats, Ints, Mask, spans
 from voiceveil.voice.lexicon import letters_for, sound_out, spoken
 from voiceveil.voice.phones import PAUSE, PHONES, SPACE, tidy, to_phones
 from voiceveil.voice.readings import Piece, pieces_of
@@ -41,6 +41,8 @@ _TRUST = 1.6  # a word that the recognizer is sure of gets this many times the s
 _SILENT = 0.9  # the probability of a pause
 _LEAST_FIT = 0.35  # a transcript that accounts for less of the speech than this fits only by chance
 _CLOSE = 1.5  # nats below the best phone
+_REACH, _ASTRAY = 0.5, 3.0  # further than these seconds from its given time, a word's misfit counts this many times
+_ARTICLE = ("ɐ",)  # the letter, which Whisper writes as a capital, has another sound
 _FREE = len(PHONES)
 _UNKNOWN = _FREE + 1  # free speech where the transcript has a word that the dictionary lacks
 _UNKNOWN_DOUBT = 0.7
@@ -92,12 +94,13 @@ class _Graph:
             self._add(emits, entries, before + onset, after)
         return gap
 
-    def best_path(self, scores: Floats) -> Ints:
-        """The state of each frame, given scores (frames, classes)."""
+    def best_path(self, scores: Floats, astray: Mask) -> Ints:
+        """The state of each frame, given scores (frames, classes) and where words are out of place (frames, words)."""
         widest = max(map(len, self.entries))
         table = np.array([entries + entries[:1] * (widest - len(entries)) for entries in self.entries])
         sources, costs, states = table[..., 0].astype(int), table[..., 1], np.arange(len(table))
-        emitted = scores[:, self.emits]
+        emitted = scores[:, self.emits] - scores.max(axis=1, keepdims=True)
+        emitted[np.pad(astray, ((0, 0), (0, 1)))[:, self.owners]] *= _ASTRAY
         came_from = np.zeros(emitted.shape, int)
         total = emitted[0] - np.array(self.before)
         for frame in range(1, len(scores)):
@@ -110,11 +113,17 @@ class _Graph:
         return np.array(path[::-1])
 
 
-def align(scores: Floats, words: Sequence[Sequence[str]], costs: Costs, trust: Sequence[float] = ()) -> Alignment:
-    """From log probabilities (frames, phones), and the ways to say each word."""
+def align(
+    scores: Floats, words: Sequence[Sequence[str]], costs: Costs, trust: Sequence[float] = (), near: Sequence[Word] = ()
+) -> Alignment:
+    """From log probabilities (frames, phones), the ways to say each word and, if known, roughly when it was said."""
+    times, astray = np.arange(len(scores)) / FRAME_RATE, np.zeros((len(scores), len(words)), bool)
+    for number, word in enumerate(near):
+        start = max(word.start, word.end - len(word.text.split()))  # Whisper adds the pause before a word to it
+        astray[:, number] = (times < start - _REACH) | (times > word.end + _REACH)
     best, weights = scores.max(axis=1), np.array(trust or [1] * len(words), np.float32)
     graph = _Graph(words, costs, weights)
-    states = graph.best_path(np.column_stack([scores, best - costs.doubt, best - _UNKNOWN_DOUBT]))
+    states = graph.best_path(np.column_stack([scores, best - costs.doubt, best - _UNKNOWN_DOUBT]), astray)
     path, owners = np.array(graph.emits)[states], np.array(graph.owners)[states]
     free = path >= _FREE
     # The onset keeps words whole through a doubtful phone. It would also let any word take the place of a short sound.
@@ -147,7 +156,8 @@ def align_words(scores: Floats, words: Sequence[Word]) -> Alignment:
     """No word owns a frame if the transcript as a whole does not fit."""
     parts = [(number, part) for number, word in enumerate(words) for part in spoken(word.text)]
     trust = [_TRUST if words[number].sure else 1 for number, _ in parts]
-    found = align(scores, [sound_out(part) for _, part in parts], GUIDANCE, trust)
+    ways = [_ARTICLE if words[number].text == "a" else sound_out(part) for number, part in parts]
+    found = align(scores, ways, GUIDANCE, trust, [words[n] for n, _ in parts])
     if np.sum((found.owners >= 0) & sounded(scores, found.phones)) < _LEAST_FIT * np.sum(found.phones > SPACE):
         return Alignment(unguided(scores)[0], np.ones(len(scores), bool), np.full(len(scores), -1))
     return Alignment(found.phones, found.free, np.array([*(number for number, _ in parts), -1])[found.owners])
