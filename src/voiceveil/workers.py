@@ -1,5 +1,8 @@
 """Threads that share out chunks. Each computes on one core, which beats splitting every product between cores."""
 
+import ctypes
+import platform
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,6 +12,7 @@ import torch
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_LONG = 0.5  # seconds of work, beside which it costs little to hand memory back
 
 
 class Workers:
@@ -25,7 +29,7 @@ class Workers:
         ahead: deque[Future[Result]] = deque()
         try:
             for item in items:
-                ahead.append(self._pool.submit(work, item))
+                ahead.append(self._pool.submit(_tidily, work, item))
                 if len(ahead) > self.count:
                     yield ahead.popleft().result()
             while ahead:
@@ -33,6 +37,14 @@ class Workers:
         finally:
             for future in ahead:
                 future.cancel()
+
+
+def _tidily(work: Callable[[Item], Result], item: Item) -> Result:
+    """Tensors of ever new sizes leave holes in glibc's heap, which come to a gigabyte unless they are handed back."""
+    began, result = time.thread_time(), work(item)
+    if time.thread_time() - began > _LONG and platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+    return result
 
 
 def _use_one_core() -> None:

@@ -37,6 +37,8 @@ class Tagger:
             raise UsageError(f"{name} is not a tagger of names: it has no label PER or PERSON")
         self._opening, self._closing = self._tokenizer("").input_ids
         backend.adopt(self._model)
+        for weight in self._model.parameters():  # or those that are left keep the whole file mapped
+            weight.data = weight.data.clone()
 
     def __call__(self, words: Sequence[str], workers: Workers) -> Floats:
         """The probability (words, KINDS) that each word is part of a name."""
