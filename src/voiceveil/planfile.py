@@ -24,7 +24,7 @@ _LATE = 0.1  # seconds past the end: the last frame is whole
 _MOST_PHONES_PER_SECOND = 30
 _GUIDE = """\
 # A voiceveil plan. It is private. Each line is: start, end, kind, what was said -> what is said instead.
-# To remove a word, change its kind to person, place, organization, number or the like.
+# To remove a word, change its kind to person, place, organization, number or the like. Mark every mention.
 # To keep something, change its kind to word, and delete the arrow and what follows it.
 # To silence a stretch, add a line such as: 12.5 14 unheard
 # Check the lines of the kind doubt first."""
