@@ -104,7 +104,14 @@ def test_the_users_lists_have_the_last_word(find):
 
 @pytest.mark.parametrize(
     "saved",
-    ["Zoë Hart\nbluebird\n", '\ufeff"ZOE  HART";;\r\n\r\n;Bluebird \r\n', "zoë hart,bluebird", "Zoe Hart\rbluebird"],
+    [
+        "Zoë Hart\nbluebird\n",
+        '\ufeff"ZOE  HART";;\r\n\r\n;Bluebird \r\n',
+        "zoë hart,bluebird",
+        "Zoe Hart\rbluebird",
+        "Names\nZoe Hart\n\nWords:\nbluebird",
+        "sep=;\r\nFull name;Nickname\r\nZoe Hart;bluebird",
+    ],
 )
 def test_a_word_list_reads_the_same_however_it_was_saved(saved, tmp_path):
     (path := tmp_path / "list.csv").write_bytes(saved.encode())

@@ -6,9 +6,14 @@ from pathlib import Path
 
 from voiceveil.errors import UsageError
 from voiceveil.settings import Settings
-from voiceveil.words.text import Phrase, phrase_of
+from voiceveil.words.text import Phrase, phrase_of, vocabulary
 
 MOST_BYTES = 5_000_000
+_HEADINGS = vocabulary(
+    """name names surname surnames forename firstname lastname nickname nicknames word words term terms phrase phrases
+    participant participants people places organization organizations organisation organisations always never"""
+)
+_ALSO_IN_HEADINGS = vocabulary("first last full given family middle place town city address phone email id notes")
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,14 @@ def _read(path: Path) -> frozenset[Phrase]:
         raise UsageError(f"the word list {path} is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise UsageError(f"the word list {path} cannot be read ({error.strerror})") from error
-    if not (entries := frozenset(filter(None, map(phrase_of, re.split(r"[\n,;\t|]", text))))):
+    lines = re.sub(r"\Asep=.\n", "", text).splitlines()
+    rows = [list(filter(None, map(phrase_of, re.split(r"[,;\t|]", line)))) for line in lines]
+    if not (entries := frozenset(entry for row in rows if not _is_heading(row) for entry in row)):
         raise UsageError(f"the word list {path} holds no words")
     return entries
+
+
+def _is_heading(row: list[Phrase]) -> bool:
+    """Such as "Name" or "first, last". By itself, "Last" may be someone."""
+    words = [word for entry in row for word in entry]
+    return set(words) <= _HEADINGS | _ALSO_IN_HEADINGS and (len(words) > 1 or set(words) <= _HEADINGS)
