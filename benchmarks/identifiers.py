@@ -38,7 +38,8 @@ from voiceveil.workers import Workers
 
 _READ_OUT = ("phone", "card", "number", "postcode", "spelling")
 _GENERIC = FUNCTION_WORDS | vocabulary(
-    "dot com org net underscore dash street road avenue lane drive flat hundred thousand saint county north south"
+    "dot com org net co uk de underscore dash street road avenue lane drive flat "
+    "hundred thousand saint county north south"
 )
 
 

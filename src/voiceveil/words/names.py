@@ -96,6 +96,9 @@ def _checked(
     titled = before.rpartition(" ")[2] in TITLES and (text.joined(place) or text[place - 1] in FILLERS)
     if titled and (looks or odds[0] > _LIKELY) and len(word) > 1:
         return "person"
+    unsure = not text.is_sure(place)
+    if unsure and atom.named and tagged == "place" and odds[1] > _SURE:
+        return tagged
     if is_medical(text, place) and not (word in KNOWN_NAMES and tagged == "person" and not atom.possessive):
         return "person" if follows == "person" == tagged or _ANNOUNCED.search(before) else None
     if word not in KNOWN_NAMES and odds[:2].sum() < _SURE and not follows and is_medical_talk(text, place):
@@ -109,9 +112,9 @@ def _checked(
     if follows and atom.named and not text.atoms[place - 1].possessive:
         return follows
     if tagged and tagged != "misc":
-        doubted = not text.words[atom.word].sure or odds.sum() > _SURE  # a name that was written as a word
+        doubted = unsure or odds.sum() > _SURE or word in KNOWN_NAMES  # a name that was written as a word
         return tagged if atom.capital or not text.cased or follows or doubted or not is_ordinary(word) else None
-    if not text.words[atom.word].sure and (follows == "person" or _ANNOUNCED.search(before)):
+    if unsure and (follows == "person" or _ANNOUNCED.search(before)):
         return "person"
     if looks and (_INTRODUCED.search(before) or (follows == "person" and strange)):
         return "person"

@@ -24,6 +24,7 @@ _CUES: dict[Category, str] = {
 }
 _CUE = re.compile("|".join(rf"\b(?P<{category}>{pattern})\b" for category, pattern in _CUES.items()))
 _CUE_REACH, _BIRTH_REACH = 14, 40  # atoms
+_BABY = re.compile(r"\b(bab(y|ies)|newborn|twins?|son|daughter|child|little (boy|girl)|delivered|arrived|came along)\b")
 UNITS = vocabulary(
     """second seconds minute minutes hour hours day days week weeks month months year years night nights time times am
     pm o'clock percent per % degree degrees dollar dollars pound pounds quid bucks euro euros cent cents pence grand mg
@@ -39,10 +40,12 @@ _YEAR = re.compile(r"1[5-9]\d\d|20[0-4]\d")
 STREETS = vocabulary(
     "street st road rd avenue ave lane boulevard crescent terrace gardens mews parkway highway square esplanade quay"
 )
-_VAGUE_STREETS = vocabulary(
-    """drive way close place court park row walk hill green view grove rise circle trail parade house mansions tower
-    buildings estate wharf yard vale gate meadow heights cottage cottages farm loop plaza"""
+_LIKELY_STREETS = vocabulary("court row hill grove parade wharf yard vale gate meadow plaza dene croft mead")
+_VAGUE_STREETS = _LIKELY_STREETS | vocabulary(
+    """drive way close place park walk green view rise circle trail house mansions tower buildings estate heights
+    cottage cottages farm loop chase bank approach"""
 )
+_ARTICLES = vocabulary("a an the this that my our his her their your")
 _DWELLINGS = vocabulary("flat apartment apt suite unit box")
 _ENDINGS = vocabulary(
     "com org net edu gov co uk ac io de ca au ie info nhs us fr nz me biz eu in nl es it ch app mail online"
@@ -163,7 +166,7 @@ def _is_quantity(text: Text, run: list[Group], digits: str, cue: Category | None
 
 
 def _dates(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
-    """Any whole date, and a part of one where birth was mentioned."""
+    """Any whole date, and a part of one where birth was mentioned. A recent one is an appointment, or a child's."""
 
     def dated(place: int) -> bool:
         return place in digits or text[place] in ORDINALS or text[place] in MONTHS or text[place][:1].isdigit()
@@ -183,7 +186,8 @@ def _dates(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
         month, day = bool(set(parts) & set(MONTHS)), any(p in ORDINALS or re.fullmatch(r"\d+\D+", p) for p in parts)
         asked = bool(parts) and re.search(rf"\b({_CUES['birth']})\b", text.phrase(first - _BIRTH_REACH, stop + 5))
         year = len(said) == 2 and text.phrase(first - 2, first) == "born in"
-        whole = month and len(said) >= (2 if day else 5) and not re.search("20[23]\\d$", said)
+        recent = re.search(r"20[23]\d$", said) and not _BABY.search(text.phrase(first - _CUE_REACH, first))
+        whole = month and len(said) >= (2 if day else 5) and not recent
         if whole or (asked and ((month and (day or said)) or (day and len(said) > 1) or _YEAR.fullmatch(said) or year)):
             yield Span(first, stop, "birth")
         first = max(stop, first + 1)
@@ -207,15 +211,14 @@ def _addresses(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
             first = place
             misheard = asked and atom.text in STREETS and any(n in digits for n in range(place - 4, place - 1))
             while 0 < first > place - 3 and first - 1 not in digits and text.joined(first):
-                if text[first - 1] in FUNCTION_WORDS | UNITS and not text.atoms[first - 1].named and not misheard:
+                odd = text.atoms[first - 1].named or (text[first - 1] == "and" and not text.is_sure(first - 1))
+                if text[first - 1] in FUNCTION_WORDS | UNITS and not odd and not misheard:
                     break
                 first -= 1
             named = [n for n in range(first, place) if text.atoms[n].named or not is_ordinary(text[n])]
-            if (
-                first < place
-                and (house := number_before(first)) < first
-                and (atom.text in STREETS or named or asked or not text.cased)
-            ):
+            house = number_before(first)
+            likely = atom.text in STREETS or named or asked or not text.cased or _is_no_count(text, house, first, place)
+            if house < first < place and likely:
                 yield Span(house, place + 1, "address")
             elif named and (atom.text in STREETS or asked) and atom.text != "st":
                 yield Span(named[0], place + 1, "address")
@@ -227,14 +230,21 @@ def _addresses(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
         ):
             stop = digits[place + 1].stop
             yield Span(place, stop + (len(text[stop]) == 1 and text[stop] != "i"), "address")
-        elif asked and place in digits and place + 1 not in digits:  # a street whose last word was misheard
-            stop = place + 1
+        elif asked and place in digits and place + 1 not in digits and text[place + 1] not in FILLERS:
+            stop = place + 1  # a street whose last word was misheard
             while (
                 stop < min(len(text), place + 4) and text.atoms[stop].named and (stop == place + 1 or text.joined(stop))
             ):
                 stop += 1
             if stop > place + 1:
                 yield Span(number_before(place + 1), stop, "address")
+
+
+def _is_no_count(text: Text, house: int, first: int, last: int) -> bool:
+    """As in "three chapel yard", unlike "three tennis courts", "a ten acre meadow" or "two front row seats"."""
+    ends = not text.joined(last + 1) or text[last + 1] in FUNCTION_WORDS or text[last + 1].endswith("ly")
+    several = text.phrase(house, first) not in ("one", "1")
+    return text[last] in _LIKELY_STREETS and ends and several and text[house - 1] not in _ARTICLES
 
 
 def _emails(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
@@ -273,8 +283,10 @@ def _ages(text: Text, groups: list[Group]) -> Iterator[Span]:
         stop = group.stop + (text[group.stop] in ORDINALS)
         said_so = re.match(r"(years? (old|of age)|birthday)\b", text.phrase(stop, stop + 3))
         context = text.phrase(group.first - _CUE_REACH, group.first)
-        counted = text.joined(stop) and (text[stop] not in FUNCTION_WORDS | {"last"} or text[stop] == "over")
-        implied = _BEFORE_AGE.search(context) or re.search(r"\b(how old|age)\b", context)
+        plural = text[stop].endswith("s") and text[stop] not in FUNCTION_WORDS
+        counted = text.joined(stop) and (plural or text[stop] in UNITS | {"over", "point", "out"})
+        tagged = group.first and text.atoms[group.first - 1].named and not text.joined(group.first)  # "Ann Lee, 93"
+        implied = tagged or _BEFORE_AGE.search(context) or re.search(r"\b(how old|age)\b", context)
         if said_so or (implied and not beside and not counted and not _MEASURED.search(context)):
             yield Span(group.first, stop, "age")
     for place in range(len(text)):

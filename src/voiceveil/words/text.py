@@ -115,6 +115,9 @@ class Text:
     def phrase(self, first: int, stop: int) -> str:
         return " ".join(atom.text for atom in self.atoms[max(0, first) : max(0, stop)])
 
+    def is_sure(self, place: int) -> bool:
+        return self.words[self.atoms[place].word].sure
+
     def joined(self, place: int) -> bool:
         """Whether an atom follows the one before it with no punctuation."""
         return 0 < place < len(self.atoms) and not self.atoms[place - 1].after.strip("-")
