@@ -68,6 +68,7 @@ def main(speech: Path, peers: str | None, work: Path, words: bool) -> None:
 
     work.mkdir(parents=True, exist_ok=True)
     rivals = ("mcadams",) if words else ("mcadams", "chimera")
+    commands: dict[str, list[str | Path]]
     commands = {name: [*shlex.split(peers), name, speech, work / name] for name in rivals if peers}
     references = list(commands) or ["--voice mcadams"]
     commands["--voice mcadams"] = ours(speech, "our-mcadams", "--voice", "mcadams")
