@@ -33,13 +33,19 @@ from voiceveil.voice.readings import pieces_of
 from voiceveil.words.likeness import alike
 from voiceveil.words.lists import Lists
 from voiceveil.words.numbers import ORDINALS, number_words, symbols_in
+from voiceveil.words.rules import STREETS
 from voiceveil.words.text import FUNCTION_WORDS, MONTHS, phrase_of, vocabulary
 from voiceveil.workers import Workers
 
 _READ_OUT = ("phone", "card", "number", "postcode", "spelling")
-_GENERIC = FUNCTION_WORDS | vocabulary(
-    "dot com org net co uk de underscore dash street road avenue lane drive flat "
-    "hundred thousand saint county north south"
+# Words that say what kind of thing it is, and the one domain that all surrogates share.
+_GENERIC = (
+    FUNCTION_WORDS
+    | STREETS
+    | vocabulary(
+        """dot com org net co uk de underscore dash example drive way flat apartment unit hundred thousand saint county
+    north south"""
+    )
 )
 
 

@@ -16,6 +16,7 @@ from voiceveil.words.text import CALENDAR, FILLERS, FUNCTION_WORDS, TITLES, Span
 _GIVEN = frozenset(name.lower() for name in People.first_names)
 KNOWN_NAMES = _GIVEN | {name.lower() for name in People.last_names}
 _SURE, _LIKELY, _POSSIBLE = 0.9, 0.35, 0.1  # the tagger's probabilities
+_ABBREVIATION = 4  # letters at the most
 _NOBODY = vocabulary(
     """god lord jesus christ gosh mum mummy mom mommy dad daddy mama mamma papa grandma grandpa granny nan nana aunt
     auntie uncle uni gp tia nhs ecg ekg mri ct icu uti sti std hiv copd ibs bp bmi dna tv id pin atm cvv visa
@@ -73,7 +74,7 @@ def is_nobody(word: str) -> bool:
 
 def _may_be_name(text: Text, place: int) -> bool:
     word = text[place]
-    unlike = word in FUNCTION_WORDS or word in CALENDAR or "'" in word[2:]
+    unlike = word in FUNCTION_WORDS or word in CALENDAR or re.search("'(t|s|d|m|ll|ve|re|clock)$", word)
     return (
         word.replace("'", "").isalpha()
         and not is_nobody(word)
@@ -114,7 +115,7 @@ def _checked(
     if tagged and tagged != "misc":
         doubted = unsure or odds.sum() > _SURE or word in KNOWN_NAMES  # a name that was written as a word
         return tagged if atom.capital or not text.cased or follows or doubted or not is_ordinary(word) else None
-    if unsure and (follows == "person" or _ANNOUNCED.search(before)):
+    if unsure and (follows == "person" or _ANNOUNCED.search(before) or (strange and len(word) > _ABBREVIATION)):
         return "person"
     if looks and (_INTRODUCED.search(before) or (follows == "person" and strange)):
         return "person"

@@ -16,7 +16,7 @@ REPEATS = {"double": 2, "triple": 3, "treble": 3}
 _SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6}
 _ZEROS = vocabulary("oh o nought naught nil")
 _PLURALS = {f"{name}{'e' * (name == 'six')}s": str(digit) for digit, name in enumerate(DIGITS)}
-_SOUND_ALIKE = {"to": "2", "too": "2", "for": "4", "fore": "4", "won": "1", "ate": "8"}  # between digits only
+_SOUND_ALIKE = {"to": "2", "too": "2", "for": "4", "fore": "4", "won": "1", "ate": "8"}  # inside a run only
 _RADIO = vocabulary(
     """alpha alfa bravo charlie delta echo foxtrot golf hotel india juliet kilo lima mike november oscar papa quebec
     romeo sierra tango uniform victor whiskey whisky xray yankee zulu zed zee"""
@@ -62,7 +62,8 @@ def runs_of(atoms: list[Atom], numbers: Mapping[str, int]) -> Iterator[list[Grou
     for group in groups_of(atoms, numbers):
         between = [atom.text for atom in atoms[run[-1].stop : group.first]] if run else []
         lone = len(between) == 1 and len(run[-1].symbols) == len(group.symbols) == 1
-        if lone and between[0] in _SOUND_ALIKE and len(run) > 1 and (run[-1].symbols + group.symbols).isdigit():
+        digits = lone and len(run) > 1 and (run[-1].symbols + group.symbols).isdigit()
+        if len(between) == 1 and between[0] in _SOUND_ALIKE and (digits or _is_halved_code(run, group)):
             run.append(Group(group.first - 1, group.first, _SOUND_ALIKE[between[0]]))
         elif lone and between[0] == "for" and run[-1].symbols == atoms[group.first].text[0].upper():
             run[-1] = Group(run[-1].first, group.stop, group.symbols)  # "B for Bravo"
@@ -73,6 +74,12 @@ def runs_of(atoms: list[Atom], numbers: Mapping[str, int]) -> Iterator[list[Grou
         run.append(group)
     if run:
         yield run
+
+
+def _is_halved_code(run: list[Group], group: Group) -> bool:
+    """Such as a postcode that was written "CF14 to NW"."""
+    opening = "".join(part.symbols for part in run[-4:])
+    return bool(re.search(r"[A-Z]\d+$", opening) and re.fullmatch("[A-Z]{2}|[B-HJ-Z]", group.symbols))
 
 
 def symbols_in(phrase: str) -> str:
@@ -99,14 +106,10 @@ def _group(atoms: list[Atom], first: int, numbers: Mapping[str, int]) -> Group |
         return Group(first, first + 1, "0")
     if atom.text in _RADIO:
         return Group(first, first + 1, atom.text[0].upper())
-    if re.fullmatch(
-        "[a-z]{1,4}" if atom.upper and atom.text not in FILLERS else "[a-z]|[b-df-hj-np-tv-xz]{2}", atom.text
-    ):
-        return (
-            None
-            if atom.text in FILLERS or atom.text in ("mg", "ml", "pm")
-            else Group(first, first + 1, atom.text.upper())
-        )
+    letters = re.fullmatch("[a-z]{1,4}" if atom.upper else "[a-z]|[b-df-hj-np-tv-xz]{2}", atom.text)
+    filler = atom.text in FILLERS and not (atom.upper and len(atom.text) == 2)
+    if letters and atom.text not in ("ok", "mg", "ml", "pm") and not filler:
+        return Group(first, first + 1, atom.text.upper())
     return None
 
 

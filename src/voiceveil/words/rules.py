@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from voiceveil.settings import Category
-from voiceveil.voice.lexicon import is_ordinary
+from voiceveil.voice.lexicon import is_ordinary, pronounce
+from voiceveil.words.medical import is_medical
 from voiceveil.words.numbers import ORDINALS, REPEATS, Group, groups_of, runs_of
 from voiceveil.words.text import FILLERS, FUNCTION_WORDS, MONTHS, Span, Text, vocabulary
 
@@ -53,6 +54,9 @@ _ENDINGS = vocabulary(
 _JOINERS = vocabulary("dot underscore dash hyphen")
 _BEFORE_AGE = re.compile(
     r"\b(aged?|old|he's|she's|i'm|am|is|was|be|being|turn(s|ed|ing)?|at|who's|nearly|now|lived to)$"
+)
+_BEFORE_OTHER = re.compile(
+    r"(\b(in|since|from|the|a|number|room|page|line|bus|route|paid|got|(summer|winter|class|end) of)|[$£€])$"
 )
 _MEASURED = re.compile(
     r"\b(temperature|fever|pulse|weigh\w*|pressure|rate|score\w*|sat\w*|oxygen|sugar|cost\w*|bill)\b"
@@ -187,7 +191,8 @@ def _dates(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
         asked = bool(parts) and re.search(rf"\b({_CUES['birth']})\b", text.phrase(first - _BIRTH_REACH, stop + 5))
         year = len(said) == 2 and text.phrase(first - 2, first) == "born in"
         recent = re.search(r"20[23]\d$", said) and not _BABY.search(text.phrase(first - _CUE_REACH, first))
-        whole = month and len(said) >= (2 if day else 5) and not recent
+        numbered = sum(part in ORDINALS for part in parts) == 2 and "of" in parts  # "the third of the ninth"
+        whole = (month or numbered) and len(said) >= (2 if day else 5) and not recent
         if whole or (asked and ((month and (day or said)) or (day and len(said) > 1) or _YEAR.fullmatch(said) or year)):
             yield Span(first, stop, "birth")
         first = max(stop, first + 1)
@@ -230,14 +235,24 @@ def _addresses(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
         ):
             stop = digits[place + 1].stop
             yield Span(place, stop + (len(text[stop]) == 1 and text[stop] != "i"), "address")
-        elif asked and place in digits and place + 1 not in digits and text[place + 1] not in FILLERS:
+        elif place in digits and _may_be_street(text, place + 1, digits, number_before(place + 1), asked):
             stop = place + 1  # a street whose last word was misheard
-            while (
-                stop < min(len(text), place + 4) and text.atoms[stop].named and (stop == place + 1 or text.joined(stop))
-            ):
+            while stop == place + 1 or (stop < place + 4 and _goes_on(text, stop)):
                 stop += 1
-            if stop > place + 1:
-                yield Span(number_before(place + 1), stop, "address")
+            yield Span(number_before(place + 1), stop, "address")
+
+
+def _goes_on(text: Text, place: int) -> bool:
+    doubted = text.joined(place) and not text.is_sure(place) and text[place] not in FUNCTION_WORDS
+    return doubted or (text.joined(place) and text.atoms[place].named)
+
+
+def _may_be_street(text: Text, place: int, digits: Mapping[int, Group], house: int, asked: bool) -> bool:
+    """Whether the name after a number is one. Unless an address was asked for, it takes "at" or so, and two words."""
+    if not text[place] or place in digits or text[place] in FILLERS or not text.atoms[place].named:
+        return False
+    placed = text[house - 1] in ("at", "to", "for", "on", "of", "outside") and text.joined(place)
+    return asked or (placed and _goes_on(text, place + 1) and not is_medical(text, place))
 
 
 def _is_no_count(text: Text, house: int, first: int, last: int) -> bool:
@@ -258,7 +273,8 @@ def _emails(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
         while text[stop] == "dot" and text[stop + 1]:
             stop += 2
         at = next((n for n in range(place - 1, place - 10, -1) if text[n] == "at"), None)
-        if at is None and "mail" not in text.phrase(place - 2 * _CUE_REACH, place):
+        glued = "at" in text[place - 2][1:] and not pronounce(text[place - 2])  # "joatexample.com"
+        if at is None and not glued and "mail" not in text.phrase(place - 2 * _CUE_REACH, place):
             continue
         first, spare = (place - 1, 3) if at is None else (at, 2)
         while first > max(0, place - 40):
@@ -286,7 +302,9 @@ def _ages(text: Text, groups: list[Group]) -> Iterator[Span]:
         plural = text[stop].endswith("s") and text[stop] not in FUNCTION_WORDS
         counted = text.joined(stop) and (plural or text[stop] in UNITS | {"over", "point", "out"})
         tagged = group.first and text.atoms[group.first - 1].named and not text.joined(group.first)  # "Ann Lee, 93"
-        implied = tagged or _BEFORE_AGE.search(context) or re.search(r"\b(how old|age)\b", context)
+        bare = 90 < int(group.symbols[:4]) < 100 and not _BEFORE_OTHER.search(context)  # seldom anything but an age
+        short = group.first and text.atoms[group.first - 1].possessive  # "Mum's ninety"
+        implied = tagged or bare or short or _BEFORE_AGE.search(context) or re.search(r"\b(how old|age)\b", context)
         if said_so or (implied and not beside and not counted and not _MEASURED.search(context)):
             yield Span(group.first, stop, "age")
     for place in range(len(text)):
