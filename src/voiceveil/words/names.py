@@ -112,6 +112,8 @@ def _checked(
         return tagged if follows or atom.word == text.atoms[min(place + 1, len(text) - 1)].word else None
     if follows and atom.named and not text.atoms[place - 1].possessive:
         return follows
+    if follows == "organization" and odds[2] > _POSSIBLE:
+        return follows
     if tagged and tagged != "misc":
         doubted = unsure or odds.sum() > _SURE or word in KNOWN_NAMES  # a name that was written as a word
         return tagged if atom.capital or not text.cased or follows or doubted or not is_ordinary(word) else None
@@ -127,4 +129,13 @@ def _checked(
         and (strange or (not tagged and (word in _GIVEN or follows or odds[:3].sum() > _POSSIBLE)))
     ):
         return follows or (KINDS[odds[:3].argmax()] if odds[:3].sum() > _POSSIBLE else "person")
-    return tagged
+    return tagged or ("organization" if _opens_a_title(text, place) else None)
+
+
+def _opens_a_title(text: Text, place: int) -> bool:
+    """Two capitalized words within a sentence, unless they only announce a number, as "Security Code" does."""
+    if not text.joined(place + 1) or text[place + 2] in number_words() or text[place + 2].isdecimal():
+        return False
+    return all(atom.named and not atom.upper for atom in text.atoms[place : place + 2]) and not is_medical(
+        text, place + 1
+    )

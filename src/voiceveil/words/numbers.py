@@ -62,7 +62,7 @@ def runs_of(atoms: list[Atom], numbers: Mapping[str, int]) -> Iterator[list[Grou
     for group in groups_of(atoms, numbers):
         between = [atom.text for atom in atoms[run[-1].stop : group.first]] if run else []
         lone = len(between) == 1 and len(run[-1].symbols) == len(group.symbols) == 1
-        digits = lone and len(run) > 1 and (run[-1].symbols + group.symbols).isdigit()
+        digits = len(run) > 1 and re.fullmatch(r"(\d)\1* (\d)\2*", f"{run[-1].symbols} {group.symbols}")
         if len(between) == 1 and between[0] in _SOUND_ALIKE and (digits or _is_halved_code(run, group)):
             run.append(Group(group.first - 1, group.first, _SOUND_ALIKE[between[0]]))
         elif lone and between[0] == "for" and run[-1].symbols == atoms[group.first].text[0].upper():

@@ -41,13 +41,14 @@ _YEAR = re.compile(r"1[5-9]\d\d|20[0-4]\d")
 STREETS = vocabulary(
     "street st road rd avenue ave lane boulevard crescent terrace gardens mews parkway highway square esplanade quay"
 )
-_LIKELY_STREETS = vocabulary("court row hill grove parade wharf yard vale gate meadow plaza dene croft mead")
+_LIKELY_STREETS = vocabulary("court row hill grove parade wharf yard vale gate meadow plaza dene croft mead pike wynd")
 _VAGUE_STREETS = _LIKELY_STREETS | vocabulary(
     """drive way close place park walk green view rise circle trail house mansions tower buildings estate heights
     cottage cottages farm loop chase bank approach"""
 )
 _ARTICLES = vocabulary("a an the this that my our his her their your")
-_DWELLINGS = vocabulary("flat apartment apt suite unit box")
+_DWELLINGS = vocabulary("flat apartment apt suite unit box plot")
+_MONTHS = vocabulary("jan feb apr aug sept oct nov dec").union(MONTHS)
 _ENDINGS = vocabulary(
     "com org net edu gov co uk ac io de ca au ie info nhs us fr nz me biz eu in nl es it ch app mail online"
 )
@@ -84,7 +85,7 @@ def _cue(text: Text, place: int) -> Category | None:
 
 
 def _trimmed(text: Text, run: list[Group]) -> list[Group]:
-    """Without an "I" or "a" that only happens to stand beside it."""
+    """Without an "I" or "a" that only happens to stand beside it, or an amount that follows it after a comma."""
 
     def stray(group: Group, neighbour: Group) -> bool:
         atom, spelled = text.atoms[group.first], neighbour.symbols.isalpha() and len(neighbour.symbols) == 1
@@ -95,6 +96,8 @@ def _trimmed(text: Text, run: list[Group]) -> list[Group]:
         apart = max(group.first, neighbour.first) > min(group.stop, neighbour.stop)
         return apart or not spelled or (text.cased and group is run[-1] and not atom.after and text[group.stop] != "")
 
+    if len(run) > 2 and text[run[-1].stop] in UNITS and text.joined(run[-1].stop) and not text.joined(run[-1].first):
+        run = run[:-1]
     while len(run) > 1 and stray(run[-1], run[-2]):
         run = run[:-1]
     while len(run) > 1 and stray(run[0], run[1]):
@@ -173,7 +176,7 @@ def _dates(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
     """Any whole date, and a part of one where birth was mentioned. A recent one is an appointment, or a child's."""
 
     def dated(place: int) -> bool:
-        return place in digits or text[place] in ORDINALS or text[place] in MONTHS or text[place][:1].isdigit()
+        return place in digits or text[place] in ORDINALS or text[place] in _MONTHS or text[place][:1].isdigit()
 
     first = 0
     while first < len(text):
@@ -187,7 +190,7 @@ def _dates(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
             first += 1
         parts = [text[place] for place in range(first, stop)]
         said = "".join(group.symbols for group in dict.fromkeys(digits[n] for n in range(first, stop) if n in digits))
-        month, day = bool(set(parts) & set(MONTHS)), any(p in ORDINALS or re.fullmatch(r"\d+\D+", p) for p in parts)
+        month, day = bool(_MONTHS.intersection(parts)), any(p in ORDINALS or re.fullmatch(r"\d+\D+", p) for p in parts)
         asked = bool(parts) and re.search(rf"\b({_CUES['birth']})\b", text.phrase(first - _BIRTH_REACH, stop + 5))
         year = len(said) == 2 and text.phrase(first - 2, first) == "born in"
         recent = re.search(r"20[23]\d$", said) and not _BABY.search(text.phrase(first - _CUE_REACH, first))
@@ -222,7 +225,9 @@ def _addresses(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
                 first -= 1
             named = [n for n in range(first, place) if text.atoms[n].named or not is_ordinary(text[n])]
             house = number_before(first)
-            likely = atom.text in STREETS or named or asked or not text.cased or _is_no_count(text, house, first, place)
+            doubted = first < place and not text.is_sure(first) and text[house - 1] not in _ARTICLES
+            likely = atom.text in STREETS or named or asked or doubted or not text.cased
+            likely = likely or _is_no_count(text, house, first, place)
             if house < first < place and likely:
                 yield Span(house, place + 1, "address")
             elif named and (atom.text in STREETS or asked) and atom.text != "st":
