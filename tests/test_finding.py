@@ -69,7 +69,7 @@ def test_an_identifier_goes_whole(text, find):
         "We had two front row seats, and two friends close by have a ten acre meadow.",
         "They will come to your address. Ohh, OK.",
         "We met in ninety-four on the ninety-six bus, and my pulse was ninety-two.",
-        "Stick to two Nurofen Plus a day.",
+        "Stick to two Nurofen Plus a day, or try some Night Nurse.",
         "Ohh, OK. I will mark it on the bill.",
     ],
 )

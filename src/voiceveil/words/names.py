@@ -134,7 +134,8 @@ def _checked(
 
 def _opens_a_title(text: Text, place: int) -> bool:
     """Two capitalized words within a sentence, unless they only announce a number, as "Security Code" does."""
-    if not text.joined(place + 1) or text[place + 2] in number_words() or text[place + 2].isdecimal():
+    announces = text[place + 2] in number_words() or text[place + 2].isdecimal()
+    if announces or not text.joined(place + 1) or text[place + 1] in TITLES:
         return False
     return all(atom.named and not atom.upper for atom in text.atoms[place : place + 2]) and not is_medical(
         text, place + 1
