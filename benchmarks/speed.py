@@ -55,16 +55,8 @@ def main(speech: Path, peers: str | None, work: Path, words: bool) -> None:
     def ours(source: Path, out: str, *options: str) -> list[str | Path]:
         vault = tempfile.mkdtemp(dir=work)  # a fresh one, with no plans to go by
         fixed = ["--keep-names", "--voices", "per-file", "--format", "wav", "--vault", vault]
-        return [
-            program,
-            "anonymize",
-            source,
-            "-o",
-            work / out,
-            *fixed,
-            *options,
-            *(() if words else ("--words", "keep")),
-        ]
+        fixed += [] if words else ["--words", "keep"]
+        return [program, "anonymize", source, "-o", work / out, *fixed, *options]
 
     work.mkdir(parents=True, exist_ok=True)
     rivals = ("mcadams",) if words else ("mcadams", "chimera")

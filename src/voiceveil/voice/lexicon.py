@@ -15,7 +15,7 @@ _UNSTRESSED = {"a": ["ɐ", "ˈA"], "an": ["ɐn", "æn"], "the": ["ðə", "ði"],
 _CLITICS = {"'ll": "əl", "'ve": "əv", "'d": "d", "'re": "əɹ", "'": ""}
 _VOICELESS = "ptkfθsʃʧ"
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-_LONGEST_ABBREVIATION = 4
+LONGEST_ABBREVIATION = 4
 
 
 @cache
@@ -89,7 +89,7 @@ def sound_out(word: str) -> list[str]:
         return ways
     stem = word.removesuffix("'s")
     ways = [guess] if (guess := _speller().guess(stem)) else []
-    if len(stem) <= _LONGEST_ABBREVIATION and re.fullmatch("[a-z]+", stem):
+    if len(stem) <= LONGEST_ABBREVIATION and re.fullmatch("[a-z]+", stem):
         letters = "".join(pronounce(letter)[-1] for letter in stem)
         ways.insert(len(ways) if set(stem) & set("aeiouy") else 0, letters)
     return ways if stem == word else [_inflect(way, "'s") for way in ways]

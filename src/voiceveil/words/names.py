@@ -7,7 +7,7 @@ from faker.providers.person.en import Provider as People
 
 from voiceveil.settings import Category
 from voiceveil.units import Floats
-from voiceveil.voice.lexicon import is_ordinary, pronounce
+from voiceveil.voice.lexicon import LONGEST_ABBREVIATION, is_ordinary, pronounce
 from voiceveil.words.medical import is_medical, is_medical_talk
 from voiceveil.words.numbers import ORDINALS, number_words
 from voiceveil.words.tagger import KINDS
@@ -16,7 +16,6 @@ from voiceveil.words.text import CALENDAR, FILLERS, FUNCTION_WORDS, TITLES, Span
 _GIVEN = frozenset(name.lower() for name in People.first_names)
 KNOWN_NAMES = _GIVEN | {name.lower() for name in People.last_names}
 _SURE, _LIKELY, _POSSIBLE = 0.9, 0.35, 0.1  # the tagger's probabilities
-_ABBREVIATION = 4  # letters at the most
 _NOBODY = vocabulary(
     """god lord jesus christ gosh mum mummy mom mommy dad daddy mama mamma papa grandma grandpa granny nan nana aunt
     auntie uncle uni gp tia nhs ecg ekg mri ct icu uti sti std hiv copd ibs bp bmi dna tv id pin atm cvv visa
@@ -117,7 +116,7 @@ def _checked(
     if tagged and tagged != "misc":
         doubted = unsure or odds.sum() > _SURE or word in KNOWN_NAMES  # a name that was written as a word
         return tagged if atom.capital or not text.cased or follows or doubted or not is_ordinary(word) else None
-    if unsure and (follows == "person" or _ANNOUNCED.search(before) or (strange and len(word) > _ABBREVIATION)):
+    if unsure and (follows == "person" or _ANNOUNCED.search(before) or (strange and len(word) > LONGEST_ABBREVIATION)):
         return "person"
     if looks and (_INTRODUCED.search(before) or (follows == "person" and strange)):
         return "person"
@@ -135,8 +134,6 @@ def _checked(
 def _opens_a_title(text: Text, place: int) -> bool:
     """Two capitalized words within a sentence, unless they only announce a number, as "Security Code" does."""
     announces = text[place + 2] in number_words() or text[place + 2].isdecimal()
-    if announces or not text.joined(place + 1) or text[place + 1] in TITLES:
+    if announces or not text.joined(place + 1) or text[place + 1] in TITLES or is_medical(text, place + 1):
         return False
-    return all(atom.named and not atom.upper for atom in text.atoms[place : place + 2]) and not is_medical(
-        text, place + 1
-    )
+    return all(atom.named and not atom.upper for atom in text.atoms[place : place + 2])

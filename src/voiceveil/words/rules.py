@@ -47,7 +47,7 @@ _VAGUE_STREETS = _LIKELY_STREETS | vocabulary(
     cottage cottages farm loop chase bank approach"""
 )
 _ARTICLES = vocabulary("a an the this that my our his her their your")
-_DWELLINGS = vocabulary("flat apartment apt suite unit box plot")
+DWELLINGS = vocabulary("flat apartment apt suite unit box plot")
 _MONTHS = vocabulary("jan feb apr aug sept oct nov dec").union(MONTHS)
 _ENDINGS = vocabulary(
     "com org net edu gov co uk ac io de ca au ie info nhs us fr nz me biz eu in nl es it ch app mail online"
@@ -206,7 +206,7 @@ def _addresses(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
         """Where a house number such as "twelve B" or "flat four, ten" begins, if one ends here."""
         first = place
         for before in range(place - 1, max(-1, place - 12), -1):
-            if before in digits or (text[before] in _DWELLINGS | {"number"} and first < place):
+            if before in digits or (text[before] in DWELLINGS | {"number"} and first < place):
                 first = before
             elif text[before] not in FILLERS and not (len(text[before]) == 1 and before - 1 in digits):
                 break
@@ -227,13 +227,12 @@ def _addresses(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
             house = number_before(first)
             doubted = first < place and not text.is_sure(first) and text[house - 1] not in _ARTICLES
             likely = atom.text in STREETS or named or asked or doubted or not text.cased
-            likely = likely or _is_no_count(text, house, first, place)
-            if house < first < place and likely:
+            if house < first < place and (likely or _is_no_count(text, house, first, place)):
                 yield Span(house, place + 1, "address")
             elif named and (atom.text in STREETS or asked) and atom.text != "st":
                 yield Span(named[0], place + 1, "address")
         elif (
-            atom.text in _DWELLINGS
+            atom.text in DWELLINGS
             and place + 1 in digits
             and text[digits[place + 1].stop] not in UNITS
             and text.joined(place + 1)
@@ -241,15 +240,16 @@ def _addresses(text: Text, digits: Mapping[int, Group]) -> Iterator[Span]:
             stop = digits[place + 1].stop
             yield Span(place, stop + (len(text[stop]) == 1 and text[stop] != "i"), "address")
         elif place in digits and _may_be_street(text, place + 1, digits, number_before(place + 1), asked):
-            stop = place + 1  # a street whose last word was misheard
-            while stop == place + 1 or (stop < place + 4 and _goes_on(text, stop)):
+            stop = place + 2  # a street whose last word was misheard
+            while stop < place + 4 and _goes_on(text, stop):
                 stop += 1
             yield Span(number_before(place + 1), stop, "address")
 
 
 def _goes_on(text: Text, place: int) -> bool:
-    doubted = text.joined(place) and not text.is_sure(place) and text[place] not in FUNCTION_WORDS
-    return doubted or (text.joined(place) and text.atoms[place].named)
+    if not text.joined(place):
+        return False
+    return text.atoms[place].named or (not text.is_sure(place) and text[place] not in FUNCTION_WORDS)
 
 
 def _may_be_street(text: Text, place: int, digits: Mapping[int, Group], house: int, asked: bool) -> bool:

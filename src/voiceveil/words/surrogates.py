@@ -17,6 +17,7 @@ from voiceveil.words import figures
 from voiceveil.words.likeness import Spellings, alike
 from voiceveil.words.numbers import ORDINALS, number_words, symbols_in
 from voiceveil.words.pools import DOMAINS, HEADS, STREET_KINDS, Pool, pool
+from voiceveil.words.rules import DWELLINGS
 from voiceveil.words.text import FILLERS, TITLES, phrase_of, vocabulary
 
 _GENDERS: dict[Pool, frozenset[str]] = {
@@ -160,10 +161,7 @@ class _Chooser:
             case "address":
                 numbers = [atom for atom in atoms if atom.isdecimal() or atom in number_words() or atom == "hundred"]
                 number = figures.house(symbols_in(" ".join(numbers)), rng) if numbers else ""
-                if (
-                    atoms[0] in ("flat", "apartment", "apt", "suite", "unit", "box", "plot")
-                    and len(atoms) <= len(numbers) + 2
-                ):
+                if atoms[0] in DWELLINGS and len(atoms) <= len(numbers) + 2:
                     return f"{atoms[0]} {number}"
                 kind = rng.choice([kind for kind in STREET_KINDS if kind.lower() not in atoms] or STREET_KINDS)
                 street = self._draw("family", said, rng, min(8, _length(said) - _length(f"{number} {kind}")))
