@@ -16,6 +16,7 @@ from recipes.speakers import make_speakers
 from recipes.speller import make_speller
 from recipes.tokenizer import make_aligners, make_tokenizer
 from recipes.vocoder import make_vocoder
+from recipes.voiceprint import make_voiceprint
 from voiceveil.device import choose_device
 
 STAGES = {
@@ -33,6 +34,7 @@ STAGES = {
 SINGLES = {
     "vocoder": {"scripts": make_scripts, "lessons": make_lessons, "vocoder": make_vocoder},
     "ear": {"ear": make_ear},
+    "voiceprint": {"voiceprint": make_voiceprint},
     "speller": {"speller": make_speller},
 }
 SHAREABLE = {"seed", "features", "pieces", "alignment", "pairs", "scripts", "lessons"}
@@ -42,6 +44,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m recipes", description="Rebuild voiceveil's weights.")
     parser.add_argument("config", type=Path)
     parser.add_argument("--speech", type=Path, help="an audiofolder of English with a text column")
+    parser.add_argument("--cohort", type=Path, help="an audiofolder of more speakers, for the ear and the voiceprint")
     parser.add_argument("--stock", type=Path, help="the voices folder of the kokoro-js package")
     parser.add_argument("--work", type=Path, required=True, help="for caches, checkpoints and the finished weights")
     parser.add_argument("--start", type=Path, help="weights of the same sizes to go on from")
@@ -62,7 +65,8 @@ def main() -> None:
         parser.error(f"{args.config} needs --stock")
     if stages is STAGES and bool(args.start) == bool(config["aligners"]):
         parser.error("give either --start or a configuration with aligners: one of them has to label the speech")
-    run = Run(config, args.speech, args.stock, args.work, choose_device(args.device), tuple(args.share), args.start)
+    device = choose_device(args.device)
+    run = Run(config, args.speech, args.stock, args.work, device, tuple(args.share), args.start, args.cohort)
     for stage in chosen:
         stages[stage](run)
 

@@ -32,6 +32,7 @@ class Run:
     device: torch.device
     share: tuple[int, int] = (0, 1)  # this process makes item n of a cache if n % share[1] == share[0]
     start: Path | None = None  # weights that the tokenizer and content flow go on from
+    cohort: Path | None = None  # an audiofolder of more speakers, which needs no text
 
     @property
     def weights(self) -> Path:

@@ -22,6 +22,7 @@ class EarSettings:
     output_width: int
     width: int
     depth: int
+    cycle: int = 2  # blocks, after which their doubling reach starts again
 
 
 @cache
@@ -30,15 +31,15 @@ def _bands(window: int, count: int, device: torch.device) -> Tensor:
 
 
 def spectra(samples: Tensor) -> Tensor:
-    """(steps, width): log power against each band's mean, as wav2vec2 normalizes its first layer over time."""
+    """(batch, steps, width): log power against each band's mean, as wav2vec2 normalizes its first layer over time."""
     views = []
     for window, hop, count in _VIEWS:
-        frames = samples.unfold(0, _SPAN, _HOP).unfold(1, window, hop) * torch.hann_window(window).to(samples)
+        frames = samples.unfold(1, _SPAN, _HOP).unfold(2, window, hop) * torch.hann_window(window).to(samples)
         spectrum = torch.fft.rfft(frames)
         power = (spectrum.real.square() + spectrum.imag.square()) @ _bands(window, count, samples.device)
-        level = power.mean((0, 1)) + 1e-5 * power.mean() + 1e-20
-        views.append(((power / level + 1e-4).log().flatten(1) + 3) / 3)
-    return torch.cat(views, dim=1)
+        level = power.mean((1, 2), keepdim=True) + 1e-5 * power.mean((1, 2, 3), keepdim=True) + 1e-20
+        views.append(((power / level + 1e-4).log().flatten(2) + 3) / 3)
+    return torch.cat(views, dim=2)
 
 
 class Ear(Network):
@@ -53,7 +54,7 @@ class Ear(Network):
         self.register_buffer("mean", torch.zeros(settings.output_width))
         self.register_buffer("deviation", torch.ones(()))
         self.entry = nn.Linear(_SPECTRA_WIDTH, settings.width)
-        self.blocks = Mixers(settings.width, [1 + n % 2 for n in range(settings.depth)])
+        self.blocks = Mixers(settings.width, [2 ** (n % settings.cycle) for n in range(settings.depth)])
         self.exit = nn.Linear(settings.width, settings.output_width)
 
     def forward(self, heard: Tensor) -> Tensor:

@@ -47,10 +47,15 @@ class Encoder:
             np.pad(at_speech_level(clip), (0, self._tail + -(len(clip) + self._tail) % _BUCKET)) for clip in clips
         ]
         states = self._model([torch.from_numpy(clip).float() for clip in padded])
-        joined = torch.cat([F.layer_norm(states[n], states[n].shape[-1:]) for n in self._layers], dim=-1)
-        return [_at_frame_rate(steps, frame_count(len(clip))) for steps, clip in zip(joined, clips, strict=True)]
+        features = at_frame_rate(joined(states, self._layers), max(frames := [frame_count(len(c)) for c in clips]))
+        return [own[:count] for own, count in zip(features, frames, strict=True)]
 
 
-def _at_frame_rate(steps: Tensor, frames: int) -> Tensor:
+def joined(states: Sequence[Tensor], layers: Sequence[int]) -> Tensor:
+    return torch.cat([F.layer_norm(states[n], states[n].shape[-1:]) for n in layers], dim=-1)
+
+
+def at_frame_rate(steps: Tensor, frames: int) -> Tensor:
+    """For (batch, steps, width)."""
     place = (torch.arange(frames, device=steps.device) + 0.5) * LISTEN_HOP / _ENCODER_HOP
-    return torch.lerp(steps[place.long()], steps[place.long() + 1], place.frac()[:, None])
+    return torch.lerp(steps[:, place.long()], steps[:, place.long() + 1], place.frac()[:, None].to(steps))

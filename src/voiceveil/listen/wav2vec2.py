@@ -61,6 +61,7 @@ class Wav2Vec2:
             weights[f"wav2vec2.encoder.pos_conv_embed.conv.{part}"] for part in ("weight_g", "weight_v", "bias")
         )
         kernel, groups = direction * length / direction.norm(dim=(0, 1)), config["num_conv_pos_embedding_groups"]
+        self._position_kernel = None if backend.int8 else (kernel.to(self._device), bias.to(self._device))
         self._positions = [
             backend.fine_linear(*group)
             for group in zip(kernel.mT.flatten(1).chunk(groups), bias.chunk(groups), strict=True)
@@ -81,7 +82,9 @@ class Wav2Vec2:
     def __call__(self, clips: Sequence[Tensor]) -> list[Tensor]:
         """For clips of samples: the transformer's input and each layer's output, as (batch, steps, width)."""
         entered = list(map(self.enter, clips))
-        state, padded = stack(entered, self._device), padding(list(map(len, entered)), self._device)
+        return self.transform(stack(entered, self._device), padding(list(map(len, entered)), self._device))
+
+    def transform(self, state: Tensor, padded: Tensor | None = None) -> list[Tensor]:
         states = [_normalize(state + self._position(state), self._norm)]
         for qkv, out, first_norm, up, down, second_norm in self._layers:
             q, k, v = qkv(states[-1]).chunk(3, dim=-1)
@@ -93,8 +96,18 @@ class Wav2Vec2:
     def enter(self, samples: Tensor) -> Tensor:
         """What the transformer takes (steps, width): from the convolutions, or from the ear in their place."""
         if self._ear:
-            return self._ear(spectra(samples.to(self._device))[None])[0]
+            return self._ear(spectra(samples.to(self._device)[None]))[0]
         return self._entry[1](_normalize(self._convolve(samples.to(self._device)), self._entry[0]))
+
+    def enter_all(self, clips: Tensor) -> Tensor:
+        """For training: what the convolutions make of equally long clips (batch, samples), all at once."""
+        state = F.layer_norm(clips, clips.shape[1:], eps=1e-7).unfold(1, *self._shapes[0]) @ self._first.T
+        variance, mean = torch.var_mean(state, 1, correction=0, keepdim=True)
+        scale = (variance + _EPSILON).rsqrt() * self._first_norm[0]
+        state = F.gelu(state * scale.to(state) + (self._first_norm[1] - mean * scale).to(state))
+        for layer, (size, stride) in zip(self._convolutions, self._shapes[1:], strict=True):
+            state = F.gelu(layer(state.flatten(1).unfold(1, size * state.shape[2], stride * state.shape[2]).contiguous()))
+        return self._entry[1](_normalize(state, self._entry[0]))
 
     def _convolve(self, samples: Tensor) -> Tensor:
         """Features (steps, width). The first layer's norm over time is folded into its kernel."""
@@ -118,8 +131,14 @@ class Wav2Vec2:
         """A wide convolution of each group of channels."""
         size = self._config["num_conv_pos_embeddings"]
         padded = F.pad(state.to(self._backend.fine_dtype), (0, 0, size // 2, (size - 1) // 2))
-        groups = padded.chunk(len(self._positions), dim=2)
-        windows = (group.flatten(1).unfold(1, size * group.shape[2], group.shape[2]) for group in groups)
+        if self._position_kernel:
+            kernel, bias = self._position_kernel  # by FFT, which is much faster than cuDNN's kernel for this shape
+            length, groups = padded.shape[1] + -padded.shape[1] % 128, (len(self._positions), -1)
+            signal, response = torch.fft.rfft(padded.mT, length), torch.fft.rfft(kernel, length).conj()
+            product = torch.einsum("bgif,goif->bgof", signal.unflatten(1, groups), response.unflatten(0, groups))
+            return F.gelu(torch.fft.irfft(product.flatten(1, 2))[..., : state.shape[1]].mT + bias)
+        parts = padded.chunk(len(self._positions), dim=2)
+        windows = (group.flatten(1).unfold(1, size * group.shape[2], group.shape[2]) for group in parts)
         return F.gelu(torch.cat([layer(rows) for layer, rows in zip(self._positions, windows, strict=True)], dim=2))
 
 
