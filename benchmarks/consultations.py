@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.sets import LABELS, labels_in
 from voiceveil import Settings
 from voiceveil.pipeline import Pipeline
-from voiceveil.plan import Plan, Word
+from voiceveil.plan import ALL, Plan, Word
 from voiceveil.words.find import Known
 from voiceveil.words.lists import Lists
 from voiceveil.words.text import FILLERS, phrase_of
@@ -25,7 +25,7 @@ def main(table: Path, show: bool) -> None:
         talks[row["consultation"]] += re.sub(r"<[^>]*>", " ", row["text"]).split()
     pipeline = Pipeline(Settings())
     plans = {
-        name: pipeline.find(Plan(len(words), [Word(text, n, n + 1) for n, text in enumerate(words)], []), Lists())
+        name: pipeline.find({ALL: Plan(len(words), [Word(w, n, n + 1) for n, w in enumerate(words)], [])}, Lists())[ALL]
         for name, words in talks.items()
     }
     known = Known(plans.values(), Lists())

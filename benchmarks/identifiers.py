@@ -21,12 +21,11 @@ from jellyfish import metaphone
 from benchmarks.sets import labels_in, rows_of
 from voiceveil import Settings, anonymize, planfile
 from voiceveil.device import Backend
-from voiceveil.listen.level import power
-from voiceveil.listen.listener import chunks_of
+from voiceveil.listen.lanes import Lane
 from voiceveil.listen.transcript import Recognizer
 from voiceveil.media.read import read
 from voiceveil.pipeline import Pipeline
-from voiceveil.plan import Plan, Word
+from voiceveil.plan import ALL, Plan, Plans, Word
 from voiceveil.units import LISTEN_HOP
 from voiceveil.voice.lexicon import sounds
 from voiceveil.voice.readings import pieces_of
@@ -89,7 +88,7 @@ def _heard(folder: Path, listener: str) -> dict[str, str]:
 
         def hear(path: Path) -> tuple[str, str]:
             samples = read(path).samples
-            clips = (samples[c.start * LISTEN_HOP : c.stop * LISTEN_HOP] for c in chunks_of(power(samples)))
+            clips = (samples[c.start * LISTEN_HOP : c.stop * LISTEN_HOP] for c in Lane.of(samples).chunks())
             return path.stem, " ".join(word.text for clip in clips for word in recognizer([clip])[0].words)
 
         notes.write_text(json.dumps(dict(Workers(backend.threads).map(hear, folder.glob("*.wav")))), encoding="utf-8")
@@ -100,16 +99,16 @@ def _true_words(rows: list[dict[str, str]]) -> Any:
     """The paper's ablation: the true transcript, with its true times, in place of Whisper's."""
     by_file = {row["file_name"]: row for row in rows}
 
-    def draft(pipeline: Pipeline, source: Path, lists: Lists, advance: Any) -> Plan:
+    def draft(pipeline: Pipeline, source: Path, lists: Lists, advance: Any) -> Plans:
         times = list(map(float, (row := by_file[source.name])["times"].split()))
         words = list(map(Word, row["text"].split(), times[::2], times[1::2]))
-        return pipeline.find(Plan(read(source).timeline.seconds, words, []), lists)
+        return pipeline.find({ALL: Plan(read(source).timeline.seconds, words, [])}, lists)
 
     return patch.object(Pipeline, "draft", draft)
 
 
 def _plans(vault: Path) -> dict[str, Plan]:
-    return {path.stem.rsplit("-", 2)[0]: planfile.load(path).plan for path in vault.glob("plans/*.txt")}
+    return {path.stem.rsplit("-", 2)[0]: planfile.load(path).plans[ALL] for path in vault.glob("plans/*.txt")}
 
 
 def main(folder: Path, table: Path, work: Path, mode: str, listener: str, show: bool) -> None:

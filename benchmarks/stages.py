@@ -10,15 +10,20 @@ from typing import Any
 from unittest.mock import patch
 
 from voiceveil import Settings
+from voiceveil.media.output import Output
+from voiceveil.media.read import Tape
 from voiceveil.pipeline import Pipeline
+from voiceveil.plan import Cast
+from voiceveil.units import ignore
 
 STAGES = {
-    "read": "pipeline.read",
+    "read": "pipeline.lanes_of",
     "encoder": "listen.encoder.Encoder.__call__",
     "tokenizer": "voice.tokenizer.Tokenizer.tokenize",
     "transcript": "listen.transcript.Recognizer.__call__",
     "alignment": "listen.listener.guide",
     "pitch": "listen.listener.track_pitch",
+    "voiceprints": "listen.pieces.Printer.pieces",
     "voice": "voice.speakers.SpeakerFlow.draw",
     "phones to content": "voice.kokoro.Kokoro.content",
     "content flow": "voice.content_flow.ContentFlow.forward",
@@ -26,7 +31,7 @@ STAGES = {
     "Kokoro's generator": "voice.generator.Generator.__call__",
     "light network": "voice.light_decoder.Vocoder.forward",
     "source and filter": "voice.light_decoder.synthesize",
-    "write": "pipeline.write",
+    "write": "media.output.write",
 }
 
 
@@ -44,7 +49,8 @@ def stage_seconds(sources: list[Path], settings: Settings, out: Path) -> dict[st
         return run
 
     def convert(number: int) -> None:
-        pipeline.convert(sources[number], out / f"{number}.wav", pipeline.voice(number, []), lambda share: None)
+        tape, cast = Tape(sources[number]), Cast(lambda labels: [pipeline.voice(number, [])] * len(labels))
+        pipeline.convert(tape, Output(out / f"{number}.wav", tape), cast, ignore)
 
     pipeline = Pipeline(settings)
     convert(0)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from recipes.stock import stock_voices
 from voiceveil import Settings
+from voiceveil.listen.lanes import Lane
 from voiceveil.media.read import read
 from voiceveil.media.write import write
 from voiceveil.pipeline import Pipeline
@@ -17,16 +18,16 @@ from voiceveil.voice.speakers import Voice
 
 
 def main(stock: Path, out: Path, clips: list[Path], fast: bool) -> None:
-    pipeline, vault = Pipeline(Settings(fast=fast)), Vault()
+    pipeline, vault = Pipeline(Settings(fast=fast, words="keep")), Vault()
     voices = {f"pseudo/{n}": pipeline.voice(vault.voice_seed(str(n)), []) for n in range(100)}
     for name, vector in stock_voices(stock, Kokoro()).items():
         voices[f"stock/{name}"] = Voice.from_vector(vector)
     for clip in clips:
         recording = read(clip)
-        script = pipeline.listen(recording.samples)
+        script = pipeline.listen(Lane.of(recording.samples)).script()
         for name, voice in voices.items():
             if not (target := out / name / f"{clip.stem}.wav").exists():
-                write(target, pipeline.render(script, voice), recording.timeline)
+                write(target, pipeline.models.render(script, voice), recording.timeline)
 
 
 if __name__ == "__main__":

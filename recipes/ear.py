@@ -41,7 +41,7 @@ def make_ear(run: Run) -> None:
     ear = Ear(EarSettings(name, sample.shape[1], config["width"], config["depth"], config["cycle"]))
     ear.mean, ear.deviation = sample.mean(0), sample.var(0).mean().sqrt()
 
-    def hear(entered: Tensor, frames: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def hear(entered: Tensor, frames: int) -> tuple[Tensor, ...]:
         states = encoder.transform(entered)
         features = joined(states, layers)
         return joined(states, [_EARLY]), features, *tokenizer(at_frame_rate(features, frames))

@@ -11,6 +11,7 @@ from torch import Tensor
 from recipes.augment import degrade
 from recipes.run import Arrays, Run
 from voiceveil import Settings
+from voiceveil.listen.lanes import Lane
 from voiceveil.media.read import read
 from voiceveil.pipeline import Pipeline
 from voiceveil.plan import Script
@@ -28,7 +29,8 @@ def make_scripts(run: Run) -> None:
 
     def make(number: int, rng: Generator) -> Arrays:
         samples = read(run.speech / run.rows[rng.integers(len(run.rows))]["file_name"]).samples
-        return asdict(pipeline.listen(degrade(samples, rng) if rng.random() < config["degraded"] else samples))
+        heard = degrade(samples, rng) if rng.random() < config["degraded"] else samples
+        return asdict(pipeline.listen(Lane.of(heard)).script())
 
     run.fill("scripts", config["count"], make)
 
@@ -49,7 +51,9 @@ def make_lessons(run: Run) -> None:
         joined = {field.name: np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Script)}
         joined["guided"][:] = number % 3 > 0  # a third takes its content from the flow
         start = rng.integers(len(joined["phones"]) - frames + 1)
-        return pipeline.render.tracks(Script(**joined).take(start + np.arange(frames)), pipeline.voice(number, []))
+        return pipeline.models.render.tracks(
+            Script(**joined).take(start + np.arange(frames)), pipeline.voice(number, [])
+        )
 
     def make(number: int, rng: Generator) -> Arrays:
         batch, seen = Batch.of([tracks(number, rng)], run.device), []

@@ -66,7 +66,7 @@ class Scenes:
 
         heard = sometimes(0.5, self._in_a_room(sound), sound)
         places = (self.uniform(count) * len(self._noise)).long() + torch.arange(length, device=self.device)
-        babble = sum(sound.roll((n, n * length // 7), (0, 1)) for n in range(1, 7)) / 6**0.5
+        babble = torch.stack([sound.roll((n, n * length // 7), (0, 1)) for n in range(1, 7)]).sum(0) / 6**0.5
         noise = sometimes(0.15, self._in_a_room(babble), self._noise[places % len(self._noise)].float())
         heard = sometimes(0.75, heard + noise * 10 ** (-self.uniform(count, worst, 32) / 20), heard)
         heard = torch.fft.irfft(torch.fft.rfft(heard) * self._colour(count, length, -0.2, 0.3, 4), length)
@@ -93,7 +93,9 @@ class Scenes:
     def _by_telephone(self, sound: Tensor) -> Tensor:
         count, length = sound.shape
         hertz = torch.fft.rfftfreq(length, 1 / LISTEN_RATE, device=self.device) + 1e-3
-        band = (1 + (self.uniform(count, 50, 350) / hertz) ** 6 + (hertz / self.uniform(count, 3200, 3900)) ** 40) ** -0.5
+        band = (
+            1 + (self.uniform(count, 50, 350) / hertz) ** 6 + (hertz / self.uniform(count, 3200, 3900)) ** 40
+        ) ** -0.5
         narrow = torch.fft.irfft(torch.fft.rfft(sound) * band, length // 2)
         narrow = (narrow / (narrow.abs().amax(1, True) + 1e-9) * self.uniform(count, 0.05, 1.5)).clamp(-1, 1)
         coded = (127 * (255 * narrow.abs()).log1p() / np.log(256)).round() / 127

@@ -81,7 +81,9 @@ def _conversation(scenes: Scenes, speakers: Tensor, frames: int, speeds: list[fl
 
 def _part_of(scenes: Scenes, window: Tensor) -> Tensor:
     place, size = window.cumsum(1), window.sum(1, keepdim=True)
-    length = torch.lerp(size.clamp(max=_SHORTEST * FRAME_RATE).float(), size.float(), scenes.uniform(len(window), 0, 0.6))
+    length = torch.lerp(
+        size.clamp(max=_SHORTEST * FRAME_RATE).float(), size.float(), scenes.uniform(len(window), 0, 0.6)
+    )
     first = scenes.uniform(len(window)) * (size - length)
     return window & (place > first) & (place <= first + length)
 

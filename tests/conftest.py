@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 import soxr
 import torch
-from helpers import SENTENCES, load, plan_of, save, text_of, trimmed
+from helpers import SENTENCES, in_one_voice, plan_of, save, text_of, trimmed
 from hypothesis import settings
 from typer.testing import CliRunner
 
@@ -14,6 +14,7 @@ from voiceveil.cli.main import app
 from voiceveil.device import Backend
 from voiceveil.listen.transcript import Recognizer
 from voiceveil.pipeline import Pipeline
+from voiceveil.plan import ALL
 from voiceveil.vault import Vault
 from voiceveil.voice.full_decoder import FullDecoder
 from voiceveil.voice.kokoro import Kokoro
@@ -110,7 +111,7 @@ def find(pipeline):
     """The plans of one run, from written texts in which each word lasts a second."""
 
     def find(*texts, lists=Lists(), key=b"key"):  # noqa: B008
-        drafts = [pipeline.find(plan_of(text), lists) for text in texts]
+        drafts = [pipeline.find({ALL: plan_of(text)}, lists)[ALL] for text in texts]
         known = Known(drafts, lists)
         plans = choose({str(n): known.spread(plan) for n, plan in enumerate(drafts)}, Vault(key=key).surrogate_seed)
         return plans["0"] if len(texts) == 1 else list(plans.values())
@@ -124,9 +125,6 @@ def convert(request, tmp_path):
     pipeline = request.getfixturevalue(getattr(request, "param", "pipeline"))
 
     def convert(samples, rate=16000):
-        pipeline.convert(
-            save(tmp_path / "in.wav", samples, rate), tmp_path / "out.wav", pipeline.voice(2, []), lambda share: None
-        )
-        return load(tmp_path / "out.wav")
+        return in_one_voice(pipeline, save(tmp_path / "in.wav", samples, rate), tmp_path / "out.wav")
 
     return convert

@@ -5,8 +5,14 @@ import jiwer
 import numpy as np
 from scipy import signal
 
-from voiceveil.plan import Plan, Word
+from voiceveil.listen.lanes import Lane
+from voiceveil.listen.pitch import track_pitch
+from voiceveil.media.output import Output
+from voiceveil.media.read import Tape
+from voiceveil.plan import ALL, Cast, Plan, Word
+from voiceveil.units import ignore
 from voiceveil.voice.lexicon import split_words
+from voiceveil.voice.mix import ROOM_LEVEL
 
 ROOT = Path(__file__).parents[1]
 RATE = 16000
@@ -27,7 +33,36 @@ def save(path, samples, rate=RATE):
 
 def load(path):
     with wave.open(str(path)) as file:
-        return np.frombuffer(file.readframes(file.getnframes()), "<i2").astype(np.float32) / 32767
+        samples = np.frombuffer(file.readframes(file.getnframes()), "<i2").astype(np.float32) / 32767
+        return samples.reshape(-1, file.getnchannels()) if file.getnchannels() > 1 else samples
+
+
+def in_one_voice(pipeline, source, target, plan=None):
+    tape, cast = Tape(source), Cast(lambda labels: [pipeline.voice(2, [])] * len(labels))
+    pipeline.convert(tape, Output(target, tape), cast, ignore, plan and {ALL: plan})
+    return load(target)
+
+
+def script_of(pipeline, samples):
+    return pipeline.listen(Lane.of(samples)).script()
+
+
+def is_room_tone(samples):
+    return np.abs(samples).max() < 6 * ROOM_LEVEL
+
+
+def in_turn(*parts, gap=0.4):
+    """The parts one after another, and the samples of each."""
+    edges = np.cumsum([0, *(len(part) + round(gap * RATE) for part in parts)])
+    sound = np.zeros(edges[-1] + RATE // 2, np.float32)
+    places = [slice(edge, edge + len(part)) for edge, part in zip(edges, parts, strict=False)]
+    for place, part in zip(places, parts, strict=True):
+        sound[place] += part
+    return sound, places
+
+
+def pitch_of(samples):
+    return np.median((pitch := track_pitch(np.ascontiguousarray(samples)))[pitch > 0])
 
 
 def silence(seconds, rate=RATE):

@@ -21,7 +21,13 @@ def test_one_file_uses_a_throw_away_key_and_says_that_words_stay(run, hello, tmp
 
 
 def test_a_recording_without_speech_is_named(run, hello, tmp_path):
-    result = run(save(tmp_path / "hiss.wav", noise(2)), save(tmp_path / "hello.wav", hello), "-o", tmp_path / "out")
+    result = run(
+        save(tmp_path / "hiss.wav", noise(2)),
+        save(tmp_path / "hello.wav", hello),
+        "-o",
+        tmp_path / "out",
+        "--keep-names",
+    )
     assert result.exit_code == 0
     (line,) = [line for line in result.stdout.splitlines() if "No speech" in line]
     assert "hiss.wav" in line
@@ -73,6 +79,10 @@ def test_fresh_keys_give_unrelated_outputs_and_one_key_the_same_in_any_order(run
         (["-o", "out.wav", "--words", "keep", "--voice", "keep"], "would change nothing"),
         (["-o", "out.wav", "--entities", "person,pets"], "entities must be some of"),
         (["-o", "out.wav", "--language", "de"], "name a tagger"),
+        (["-o", "out.wav", "--speakers", "0"], "from 1 to 50"),
+        (["-o", "out.wav", "--rttm", "missing.rttm"], "missing.rttm cannot be read"),
+        (["-o", "out.wav", "--keep-speaker", "1"], "a time at which they speak"),
+        (["-o", "out.wav", "--summary", "in.wav"], "would overwrite an input"),
         (["-o", "out.wav", "--always", "missing.txt"], "missing.txt cannot be read"),
     ],
 )

@@ -6,16 +6,17 @@ import json
 import numpy as np
 import pytest
 import soxr
-from helpers import RATE, SENTENCES, likeness, load, noise, save, silence, text_of, tone, trimmed, wer
+from helpers import RATE, SENTENCES, in_one_voice, likeness, load, noise, save, silence, text_of, tone, trimmed, wer
 from scipy import signal
 
 import voiceveil
 from voiceveil import planfile
 from voiceveil.listen.keypad import keypad_tones
+from voiceveil.listen.lanes import Lane
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.listen.transcript import Recognizer
-from voiceveil.plan import Edit, Plan
-from voiceveil.redact import samples_of
+from voiceveil.plan import ALL, Edit, Plan
+from voiceveil.units import samples_of
 from voiceveil.voice.lexicon import sounds
 from voiceveil.voice.tracks import Tracks
 from voiceveil.words.lists import Lists
@@ -32,14 +33,14 @@ def veil(loaded, tmp_path):
         source, vault = save(tmp_path / "in.wav", samples, rate), tmp_path / "vault"
         report = voiceveil.anonymize(source, tmp_path / "out.wav", voiceveil.Settings(vault=vault, **settings))
         assert not report.failures
-        return load(tmp_path / "out.wav"), planfile.load(next(vault.glob("plans/*"))).plan
+        return load(tmp_path / "out.wav"), planfile.load(next(vault.glob("plans/*"))).plans[ALL]
 
     return veil
 
 
 @pytest.fixture
 def draft(pipeline, tmp_path):
-    return lambda *parts: pipeline.draft(save(tmp_path / "in.wav", np.concatenate(parts)), Lists())
+    return lambda *parts: pipeline.draft(save(tmp_path / "in.wav", np.concatenate(parts)), Lists())[ALL]
 
 
 @pytest.fixture(scope="module")
@@ -88,8 +89,7 @@ def test_what_an_edit_held_makes_no_difference_to_any_sample(voice, pipeline, se
     outputs = []
     for samples in (sentences[0], other):
         source = save(tmp_path / "in.wav", samples)
-        pipeline.convert(source, tmp_path / "out.wav", pipeline.voice(2, []), lambda share: None, plan)
-        outputs.append(load(tmp_path / "out.wav"))
+        outputs.append(in_one_voice(pipeline, source, tmp_path / "out.wav", plan))
     assert np.array_equal(*outputs)
     assert outputs[0][round(1.1 * RATE) : round(1.6 * RATE)].std() > 0.01
 
@@ -136,19 +136,11 @@ def test_speech_that_gets_no_words_is_heard_again_or_removed_and_flagged(
 def test_a_name_is_found_where_the_recording_is_cut(draft, say, monkeypatch):
     opening, name = say("Yesterday I spoke to"), np.concatenate([say("Margaret"), silence(0.1), say("Whitfield")])
     middle = (len(opening) + len(say("Margaret")) + 800) // 400
-    monkeypatch.setattr("voiceveil.listen.listener._LONGEST", middle + 4)
+    monkeypatch.setattr("voiceveil.listen.lanes._LONGEST", middle + 4)
     plan = draft(opening, name, say("about the house."))
     (edit,) = plan.edits
     assert_covers(edit, len(opening), len(name))
     assert text_of(plan.words).lower().startswith("yesterday")
-
-
-def test_a_security_code_on_the_other_channel_goes_and_is_not_in_the_vault(veil, say, hear, tmp_path):
-    question, answer = np.pad(say("And the security code?"), 4000), np.pad(say("four one nine.", speaker=3), 4000)
-    output, plan = veil(np.stack([np.pad(question, (0, len(answer))), np.pad(answer, (len(question), 0))], axis=1))
-    assert [(edit.kind, edit.text) for edit in plan.edits] == [("card", "")]
-    assert not symbols_in(text_of(plan.words))
-    assert symbols_in(hear(output)) == symbols_in(plan.edits[0].surrogate) != "419"
 
 
 def test_keypad_tones_are_gone_even_if_the_voice_is_kept(veil, hello):
@@ -160,16 +152,16 @@ def test_keypad_tones_are_gone_even_if_the_voice_is_kept(veil, hello):
 
 
 def test_keypad_tones_are_told_from_speech_and_music_through_noise(sentences):
-    assert not keypad_tones(np.concatenate([*sentences, tone(1, 697), noise(1)]))
-    assert len(keypad_tones(keys((697 * 1.015, 1633 * 0.985)) + noise(0.2))) == 1
+    assert not keypad_tones(Lane.of(np.concatenate([*sentences, tone(1, 697), noise(1)])))
+    assert len(keypad_tones(Lane.of(keys((697 * 1.015, 1633 * 0.985)) + noise(0.2)))) == 1
 
 
 @pytest.mark.parametrize("surrogate", ["Joe", "Brindlewood"])
 def test_a_short_surrogate_and_one_outside_the_dictionary_are_clear(surrogate, pipeline, draft, say, hear, tmp_path):
     plan = draft(say("Please tell Margaret that we are here."))
     plan = dataclasses.replace(plan, edits=[dataclasses.replace(plan.edits[0], surrogate=surrogate)])
-    pipeline.convert(tmp_path / "in.wav", tmp_path / "out.wav", pipeline.voice(2, []), lambda share: None, plan)
-    assert sounds(hear(load(tmp_path / "out.wav"))) == sounds(f"please tell {surrogate} that we are here")
+    output = in_one_voice(pipeline, tmp_path / "in.wav", tmp_path / "out.wav", plan)
+    assert sounds(hear(output)) == sounds(f"please tell {surrogate} that we are here")
 
 
 def test_silence_and_tone_cover_the_same_stretches(veil, introduction):
@@ -186,7 +178,7 @@ def test_a_kept_voice_changes_only_in_the_edits_and_is_matched_there(veil, intro
     source = soxr.resample(0.3 * soxr.resample(introduction, RATE, 8000), 8000, RATE)
     output, plan = veil(source, voice="keep")
     inside, near = np.zeros(len(source), bool), np.zeros(len(source), bool)
-    for span in (samples_of(edit, RATE) for edit in plan.edits):
+    for span in (samples_of(edit.start, edit.end, RATE) for edit in plan.edits):
         inside[span] = near[span.start - 160 : span.stop + 160] = True
     assert np.abs(output - source)[~near].max() < 1e-4
     assert likeness(source[inside], output[inside]) < 0.4

@@ -6,6 +6,7 @@ import pytest
 from helpers import plan_of, text_of
 
 from voiceveil import Settings, UsageError
+from voiceveil.plan import ALL
 from voiceveil.words.lists import MOST_BYTES, Lists
 from voiceveil.words.text import phrase_of
 
@@ -110,7 +111,7 @@ def test_a_name_that_is_a_word_stays_where_it_is_the_word(find):
 
 def test_entities_choose_the_categories(pipeline, monkeypatch):
     monkeypatch.setattr(pipeline, "settings", Settings(entities=["place", "misc"]))
-    plan = pipeline.find(plan_of("Priya Raman is Norwegian and lives in Leeds."), Lists())
+    plan = pipeline.find({ALL: plan_of("Priya Raman is Norwegian and lives in Leeds.")}, Lists())[ALL]
     assert [edit.text for edit in plan.edits] == ["Norwegian", "Leeds."]
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
-from helpers import SENTENCES, load, save, silence, text_of, wer
+from helpers import SENTENCES, load, save, script_of, silence, text_of, wer
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -60,7 +60,9 @@ def test_transcripts_stay_apart_in_a_batch(batching, sentences):
 def test_sound_is_the_same_in_a_batch(kind, batching, fast, kokoro, sentences, hello, monkeypatch):
     monkeypatch.setattr("voiceveil.voice.generator.fast_dtype", lambda device: torch.float32)
     decoder = LightDecoder(Vocoder.load(SHIPPED), batching) if kind == "light" else FullDecoder(kokoro, batching)
-    clips = [fast.render.tracks(fast.listen(s), fast.voice(n, [])) for n, s in enumerate([hello, sentences[0]])]
+    clips = [
+        fast.models.render.tracks(script_of(fast, s), fast.voice(n, [])) for n, s in enumerate([hello, sentences[0]])
+    ]
     assert_batch_makes_no_difference(decoder, clips, 0.05)
 
 

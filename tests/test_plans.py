@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voiceveil import UsageError, planfile
+from voiceveil.account import Person
 from voiceveil.media.captions import transcript
-from voiceveil.plan import Edit, Plan, Word
+from voiceveil.plan import ALL, Edit, Plan, Word
 
 FORMAT_1 = """\
 # A voiceveil plan.
@@ -70,7 +71,7 @@ def scanned(run, speech, tmp_path, monkeypatch):
 
 def test_a_format_1_plan_opens_for_good(opened):
     stored = opened(FORMAT_1)
-    assert (stored.plan, stored.made_by, stored.edited) == (PLAN, "scan", False)
+    assert (stored.plans[ALL], stored.made_by, stored.edited) == (PLAN, "scan", False)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +97,7 @@ def test_a_plan_reads_the_same_however_it_was_saved(saved, opened):
         ("Ask", "Ask -> Tell", "line 10: a word that stays"),
         ("Amy Cole", "Эми", "line 11: the surrogate cannot be pronounced"),
         ("Amy Cole", "Amy Cole " * 9, "line 11: the surrogate is too long"),
-        ("format 1", "format 2", "line 2: .*newer voiceveil"),
+        ("format 1", "format 3", "line 2: .*newer voiceveil"),
         ("end\n", "", "cut short"),
     ],
 )
@@ -111,10 +112,10 @@ def test_no_text_breaks_out_of_its_line(texts, tmp_path_factory):
     words = [Word(text, 2 * n, 2 * n + 1) for n, text in enumerate(texts)]
     edits = [Edit(2 * n + 1, 2 * n + 2, "person", text, "Amy") for n, text in enumerate(texts)]
     path = tmp_path_factory.mktemp("plan") / "plan.txt"
-    planfile.save(path, planfile.Stored(Plan(10, words, edits), "\n".join(texts), "00", "scan", "00"))
+    planfile.save(path, planfile.Stored({ALL: Plan(10, words, edits)}, "\n".join(texts), "00", "scan", "00"))
     stored = planfile.load(path)
-    assert (len(stored.plan.words), stored.edited) == (len(words), False)
-    assert [edit.surrogate for edit in stored.plan.edits] == ["Amy"] * len(edits)
+    assert (len(stored.plans[ALL].words), stored.edited) == (len(words), False)
+    assert [edit.surrogate for edit in stored.plans[ALL].edits] == ["Amy"] * len(edits)
 
 
 def test_an_edited_plan_is_followed_without_hearing_again_and_is_left_as_it_is(scanned, run, tmp_path):
@@ -161,15 +162,36 @@ def test_stronger_options_are_not_served_from_an_earlier_runs_plan(run, speech, 
 
 
 def test_transcripts_hold_surrogates_and_never_the_originals():
-    assert transcript(PLAN, "txt") == "Ask Amy Cole, please.\none two three [removed]\n"
-    assert transcript(PLAN.silenced(), "txt") == "Ask [person] please.\n[card] [removed]\n"
-    assert json.loads(transcript(PLAN, "json"))["words"][2] == {"text": "Cole,", "start": 0.8, "end": 1.2}
+    assert transcript({ALL: PLAN}, [], "txt") == "Ask Amy Cole, please.\none two three [removed]\n"
+    assert transcript({ALL: PLAN.silenced()}, [], "txt") == "Ask [person] please.\n[card] [removed]\n"
+    assert json.loads(transcript({ALL: PLAN}, [], "json"))["words"][2] == {
+        "text": "Cole,",
+        "start": 0.8,
+        "end": 1.2,
+        "speaker": 1,
+    }
+
+
+def test_a_transcript_numbers_its_speakers():
+    plans = {
+        (0,): Plan(5, [Word("Hello", 0, 1), Word("there.", 1, 2), Word("Yes.", 3, 4)], []),
+        (1,): Plan(5, [Word("Hi.", 0.5, 1)], []),
+    }
+    people = [Person([(0, 2)], 2, (1,)), Person([(0.5, 1)], 1, (2,)), Person([(3, 4)], 1, (1,))]
+    assert transcript(plans, people, "txt") == "Speaker 1: Hello there.\nSpeaker 2: Hi.\nSpeaker 3: Yes.\n"
+
+
+def test_a_format_2_plan_opens_for_good(opened):
+    text = FORMAT_1.replace("format 1", "format 2").replace("\n\n", "\n\nchannel 2\n0 2 word Yes\nChannel 1, 3\n")
+    assert opened(text).plans == {(0, 2): PLAN, (1,): Plan(6.5, [Word("Yes", 0, 2)], [])}
+    with pytest.raises(UsageError, match="line 10: a line such as `channel 1`"):
+        opened(text.replace("channel 2\n", ""))
 
 
 @pytest.mark.parametrize("form", ["srt", "vtt"])
 def test_ffmpeg_reads_the_subtitles_and_markup_stays_text(form, tmp_path):
     plan = Plan(4000, [Word("<b>Hello</b>", 1, 2), Word("-->", 2, 2.5), Word("there.", 3661.5, 3662)], [])
-    (path := tmp_path / f"out.{form}").write_text(transcript(plan, form), encoding="utf-8")
+    (path := tmp_path / f"out.{form}").write_text(transcript({ALL: plan}, [], form), encoding="utf-8")
     with av.open(path) as file:
         cues = [(float(packet.pts * packet.time_base), bytes(packet)) for packet in file.demux() if packet.size]
     assert [start for start, _ in cues] == [1, 3661.5]

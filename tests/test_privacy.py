@@ -3,13 +3,14 @@
 import ast
 import dataclasses
 import os
+import signal
 import subprocess
 import sys
 import typing
 
 import numpy as np
 import pytest
-from helpers import ROOT, save
+from helpers import RATE, ROOT, in_turn, likeness, save
 
 from voiceveil.plan import Script
 from voiceveil.voice.render import Renderer
@@ -43,6 +44,45 @@ def test_a_run_is_offline_sends_no_usage_data_and_leaves_nothing_private(pipelin
     assert "garden" not in result.stdout
     assert b"jane" not in (tmp_path / "out.wav").read_bytes()
     assert not [path for path in scratch.rglob("*") if path.is_file()]
+
+
+KILLED_RUN = """
+import os, signal, sys, voiceveil
+from voiceveil import pipeline
+
+def killed_while_writing(*args):
+    for number, block in enumerate(real(*args)):
+        if number == 3:
+            os.kill(os.getpid(), signal.SIGKILL)
+        yield block
+
+real, pipeline.side_by_side = pipeline.side_by_side, killed_while_writing
+voiceveil.anonymize(*sys.argv[1:], voiceveil.Settings(transcript="txt"))
+"""
+
+
+def test_a_killed_run_leaves_no_output_and_nothing_of_the_source(pipeline, sentences, tmp_path):
+    source = save(tmp_path / "in.wav", sound := np.concatenate(sentences))
+    (scratch := tmp_path / "scratch").mkdir()
+    environment = os.environ | {"TMPDIR": str(scratch), "XDG_DATA_HOME": str(scratch)}
+    result = subprocess.run([sys.executable, "-c", KILLED_RUN, source, tmp_path / "out" / "new.wav"], env=environment)
+    assert result.returncode == -signal.SIGKILL
+    (draft,) = (path for path in tmp_path.rglob("*") if path.is_file() and path != source)
+    assert (draft.name[0], draft.suffix) == (".", ".partial")
+    assert likeness(sound, np.pad(np.frombuffer(draft.read_bytes(), "<i2"), 1).astype(float)) < 0.3
+
+
+def test_the_summary_has_speakers_categories_and_methods_and_nothing_private(run, say, tmp_path):
+    sound, (_, second) = in_turn(say("Please tell me who you are."), say("My name is Margaret Whitfield.", speaker=3))
+    source, turn = save(tmp_path / "jane-doe.sph", sound), "SPEAKER jane-doe 1 {} {} <NA> <NA> {} <NA> <NA>\n"
+    (tmp_path / "who.rttm").write_text(
+        turn.format(0, second.start / RATE - 0.2, "olga") + turn.format(second.start / RATE, 3, "peggy")
+    )
+    result = run(source, "-o", tmp_path / "out", "--rttm", tmp_path / "who.rttm", "--summary", tmp_path / "summary.txt")
+    summary = (tmp_path / "summary.txt").read_text()
+    assert summary in result.stdout
+    assert all(part in summary for part in ("2 speakers", "person 1", "became WAV", "voiceveil 0.", "did not check"))
+    assert not [word for word in ("jane", "olga", "peggy", "margaret", str(tmp_path)) if word in summary.lower()]
 
 
 def test_the_renderer_takes_only_a_script_and_a_voice():

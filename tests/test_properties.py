@@ -7,7 +7,9 @@ from helpers import tone
 from hypothesis import given
 from hypothesis import strategies as st
 
+from voiceveil.blocks import excerpts, overlaid
 from voiceveil.chunks import cut
+from voiceveil.gate import Gate
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.voice import flow
 from voiceveil.voice.align import GUIDANCE, align
@@ -24,6 +26,31 @@ def test_chunks_tile_the_timeline(seed, total, longest, context):
     chunks, frames = cut(np.random.default_rng(seed).random(total), longest, context), np.arange(total)
     assert [n for chunk in chunks for n in chunk.own(frames[chunk.first : chunk.last])] == list(frames)
     assert all(min(total, longest // 3) <= chunk.stop - chunk.start <= longest for chunk in chunks)
+
+
+@given(
+    st.lists(st.integers(0, 9), max_size=12), st.lists(st.tuples(st.integers(0, 70), st.integers(0, 30)), max_size=8)
+)
+def test_excerpts_are_the_same_however_the_sound_is_divided(sizes, places):
+    sound, places = np.arange(1, sum(sizes) + 1, dtype=np.float32), [(a, a + size) for a, size in sorted(places)]
+    found = excerpts(np.split(sound, np.cumsum(sizes, dtype=int)), places)
+    assert [part.tolist() for part in found] == [np.pad(sound, (0, 100))[a:b].tolist() for a, b in places]
+
+
+@given(st.lists(st.tuples(st.integers(0, 50), st.integers(1, 20)), max_size=8))
+def test_overlaid_sounds_add_up(places):
+    wanted = np.zeros(70)
+    for start, size in places:
+        wanted[start : start + size] += 1
+    (found,) = excerpts(overlaid((start, np.ones(size, np.float32)) for start, size in sorted(places)), [(0, 70)])
+    assert np.array_equal(found, wanted)
+
+
+@given(st.lists(st.booleans(), min_size=1, max_size=30), st.sampled_from([8000, 11025, 44100]))
+def test_a_gate_lets_nothing_through_where_it_is_shut(shut, rate):
+    gains = Gate(np.array(shut))(0, count := len(shut) * rate // 40, rate)
+    assert not gains[np.array(shut)[np.arange(count) * 40 // rate]].any()
+    assert all(gains[(2 * frame + 1) * rate // 80] == 1 for frame, closed in enumerate(shut) if not closed)
 
 
 @given(st.integers(320, 560))

@@ -3,11 +3,12 @@
 import re
 import shutil
 import tomllib
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from helpers import ROOT, SENTENCES, load, save
+from helpers import ROOT, SENTENCES, load, save, script_of
 from torch import nn
 
 import voiceveil
@@ -15,6 +16,7 @@ from recipes import train
 from recipes.__main__ import SINGLES, STAGES
 from recipes.run import Run
 from recipes.spectra import _RealFFT
+from voiceveil.listen.voiceprint import Voiceprint
 from voiceveil.pipeline import Pipeline
 from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.speller import Speller
@@ -116,18 +118,51 @@ def test_the_quick_fft_gradient_is_right():
     assert torch.autograd.gradcheck(_RealFFT.apply, frames)
 
 
-def test_a_distilled_ear_learns_and_is_used_by_a_fast_run(sentences, hello, tmp_path, capsys):
+@pytest.fixture
+def toy_run(say, sentences, tmp_path):
     save(tmp_path / "0.wav", sentences[0])
-    (tmp_path / "metadata.csv").write_text(f"file_name,text\n0.wav,{SENTENCES[0]}\n")
-    toy = {"ear": config("ear")["ear"] | {"count": 2, "width": 64, "depth": 1, "batch": 4, "steps": 200}}
-    SINGLES["ear"]["ear"](run := Run(toy, tmp_path, tmp_path, tmp_path / "work", torch.device("cpu")))
-    first, last = map(float, re.findall(r"error ([\d.]+)", capsys.readouterr().out))
+    save(tmp_path / "1.wav", say(SENTENCES[1], speaker=3))
+    (tmp_path / "metadata.csv").write_text("file_name,speaker\n0.wav,a\n1.wav,b\n")
+    return lambda toy: Run(toy, tmp_path, tmp_path, tmp_path / "work", torch.device("cpu"))
+
+
+def test_an_ear_learns_and_is_used_by_a_run(toy_run, fast, hello, capsys, monkeypatch):
+    monkeypatch.setattr(train, "_SAVE_EVERY", 8)
+    few = {
+        "width": 64,
+        "depth": 1,
+        "speeds": [1],
+        "seconds": [1],
+        "batch_seconds": 2,
+        "noises": 2,
+        "rate": 0.02,
+        "steps": 24,
+    }
+    SINGLES["ear"]["ear"](run := toy_run({"ear": config("ear")["ear"] | few}))
+    first, *_, last = map(float, re.findall(r"entry ([\d.]+)", capsys.readouterr().out))
     assert last < 0.9 * first
-    own, shipped = (
-        Pipeline(voiceveil.Settings(fast=True, words="keep", weights=w)).listen(hello) for w in (run.weights, None)
-    )
+    own, shipped = (script_of(p, hello) for p in (Pipeline(replace(fast.settings, weights=run.weights)), fast))
     assert own.tokens.shape == shipped.tokens.shape
     assert not np.array_equal(own.tokens, shipped.tokens)
+
+
+def test_a_speaker_encoder_learns(toy_run, capsys, monkeypatch):
+    monkeypatch.setattr(train, "_SAVE_EVERY", 10)
+    few = {
+        "stem_width": 4,
+        "width": 48,
+        "layers": [1],
+        "speeds": [1],
+        "batch": 6,
+        "frames": 40,
+        "noises": 2,
+        "degraded": 0.1,
+    }
+    toy = config("voiceprint")["voiceprint"] | few | {"rate": 0.01, "steps": 50}
+    SINGLES["voiceprint"]["voiceprint"](run := toy_run({"voiceprint": toy}))
+    first, *_, last = map(float, re.findall(r"speaker ([\d.]+)", capsys.readouterr().out))
+    assert last < 0.7 * first
+    assert Voiceprint.load(run.weights).settings.width == 48
 
 
 def test_a_speller_learns(tmp_path, capsys):

@@ -6,6 +6,7 @@ import pytest
 from helpers import save, tone
 
 from voiceveil import Settings, UsageError
+from voiceveil.jobs.casting import Casting
 from voiceveil.jobs.tasks import plan_tasks
 from voiceveil.vault import Vault
 
@@ -19,6 +20,13 @@ def folder(tmp_path):
 
 def plan(folder, output=None, **settings):
     return plan_tasks([folder], output or folder.parent / "out", Settings(**settings))[1]
+
+
+def seeds(folder, **settings):
+    """Of each recording's voice."""
+    vault, tasks, _ = plan_tasks([folder], folder.parent / "out", chosen := Settings(**settings))
+    casts = map(Casting(tasks, chosen.voices, vault, lambda seed, recordings: seed), tasks)
+    return [cast.voices([cast.label])[0] for cast in casts]
 
 
 def test_kept_names_keep_their_folders_and_new_names_have_none(folder):
@@ -65,10 +73,10 @@ def test_a_second_run_does_not_take_outputs_inside_the_input_for_recordings(fold
 )
 def test_speakers_come_from_the_table_however_it_was_saved(table, folder):
     (folder / "metadata.csv").write_bytes(table.encode())
-    a, b, c = (task.speaker for task in plan(folder))
+    a, b, c = seeds(folder)
     assert a == c != b
-    assert len({task.speaker for task in plan(folder, voices="per-file")}) == 3
-    assert len({task.speaker for task in plan(folder, voices="one")}) == 1
+    assert len(set(seeds(folder, voices="per-file"))) == 3
+    assert len(set(seeds(folder, voices="one"))) == 1
 
 
 @pytest.mark.parametrize(
@@ -91,7 +99,7 @@ def test_a_format_1_vault_gives_the_same_voices_and_names_for_good(folder, tmp_p
     (folder / "a.wav").write_bytes(b"fixed content")
     task = plan(folder, vault=tmp_path / "vault")[0]
     assert task.target.name == "e6870387ca2fe5de.wav"
-    assert Vault.open(tmp_path / "vault").voice_seed(task.speaker) % 10**12 == 502947169260
+    assert seeds(folder, vault=tmp_path / "vault")[0] % 10**12 == 502947169260
 
 
 @pytest.mark.parametrize(

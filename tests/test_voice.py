@@ -5,7 +5,7 @@ import pkgutil
 import numpy as np
 import pytest
 import soxr
-from helpers import RATE, SENTENCES, likeness, load, noise, plan_of, save, silence, tone, wer
+from helpers import RATE, SENTENCES, is_room_tone, likeness, load, noise, plan_of, save, script_of, silence, tone, wer
 from scipy import signal
 from scipy.spatial.distance import pdist
 
@@ -68,7 +68,7 @@ def test_a_stage_that_throws_on_the_second_chunk_leaves_no_output(stage, loaded,
 
     monkeypatch.setattr(f"voiceveil.{stage}", second_call_fails)
     monkeypatch.setattr(
-        "voiceveil.listen.listener._LONGEST" if "voice." not in stage else "voiceveil.voice.render._LONGEST", 50
+        "voiceveil.listen.lanes._LONGEST" if "voice." not in stage else "voiceveil.voice.render._LONGEST", 50
     )
     report = voiceveil.anonymize(save(tmp_path / "in.wav", sentences[0]), tmp_path / "out" / "new.wav")
     assert len(calls) >= 2
@@ -84,10 +84,11 @@ def chords(seconds):
 
 
 @pytest.mark.parametrize("sound", [silence, noise, chords])
-def test_no_speech_in_gives_silence_out(sound, convert):
+def test_no_speech_in_gives_room_tone_out(sound, convert):
     output = convert(sound(30))
     assert len(output) == 30 * RATE
-    assert not output.any()
+    assert output.any()
+    assert is_room_tone(output)
 
 
 @in_both_modes
@@ -98,7 +99,7 @@ def test_a_pause_stays_quiet_and_a_laugh_and_a_cough_are_not_copied(convert, say
     output = convert(source + noise(len(source) / RATE, 0.002))
     pause = len(sentences[0])
     assert np.abs(output[:pause]).max() > 0.05
-    assert not output[pause + RATE // 2 : pause + 9 * RATE].any()
+    assert is_room_tone(output[pause + RATE // 2 : pause + 9 * RATE])
     assert likeness(laugh, output[pause + 9 * RATE :]) < 0.4
     assert likeness(cough, output[pause + 9 * RATE :]) < 0.4
 
@@ -160,11 +161,11 @@ def test_ten_minutes_keep_their_sample_count_and_the_last_word_its_place(convert
     ],
 )
 def test_a_hallucination_is_never_spoken(transcript, convert, hear, pipeline, sentences, monkeypatch):
-    monkeypatch.setattr(pipeline._scribe, "gist", lambda samples: plan_of(transcript).words)
+    monkeypatch.setattr(pipeline.models.scribe, "gist", lambda samples: plan_of(transcript).words)
     output = convert(np.concatenate([silence(2), sentences[0], silence(2)]))
     assert wer(SENTENCES[0], hear(output)) == 0
-    assert not output[: int(1.7 * RATE)].any()
-    assert not output[-int(1.7 * RATE) :].any()
+    assert is_room_tone(output[: int(1.7 * RATE)])
+    assert is_room_tone(output[-int(1.7 * RATE) :])
 
 
 @pytest.mark.parametrize("second", [1, 6])
@@ -180,13 +181,13 @@ def test_a_word_that_could_lie_in_two_places_goes_where_it_was_heard(second):
 
 
 def test_an_um_that_the_transcript_drops_is_still_spoken(convert, pipeline, say, monkeypatch):
-    monkeypatch.setattr(pipeline._scribe, "gist", lambda samples: plan_of("I think we should go home.").words)
+    monkeypatch.setattr(pipeline.models.scribe, "gist", lambda samples: plan_of("I think we should go home.").words)
     first, um, rest = say("I think,"), say("um,", speed=0.8), say("we should go home.")
     output = convert(np.concatenate([first, silence(0.15), um, silence(0.15), rest]))
     spoken = output[len(first) + 2400 :][: len(um)]
     assert np.mean(track_pitch(spoken) > 0) > 0.5
     assert spoken.std() > 0.3 * output.std()
-    phones = pipeline.listen(np.concatenate([first, silence(0.15), um, silence(0.15), rest])).phones
+    phones = script_of(pipeline, np.concatenate([first, silence(0.15), um, silence(0.15), rest])).phones
     assert np.mean(phones[(len(first) + 2400) // 400 :][: len(um) // 400] != PAUSE) > 0.7
 
 

@@ -1,6 +1,7 @@
 """Pretrained models, from a folder or from the Hugging Face hub. Once fetched, they need no network."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from voiceveil.errors import VoiceveilError
@@ -25,3 +26,28 @@ def fetch(model: str, files: Sequence[str]) -> Path:
                     "Run `voiceveil models` once while online."
                 ) from error
     return Path(str(path)).parents[len(Path(files[-1]).parts) - 1]
+
+
+def fetch_onnx(model: str) -> Path:
+    """The ONNX file of a hub name or a folder, or the file itself. Of several, the one named model.onnx."""
+    from huggingface_hub import snapshot_download
+
+    def chosen(folder: Path) -> Path | None:
+        files = sorted(folder.rglob("*.onnx"))
+        return files[0] if len(files) == 1 else next((file for file in files if file.name == "model.onnx"), None)
+
+    if (folder := Path(model)).is_file():
+        return folder
+    if not folder.is_dir():
+        with suppress(OSError, ValueError):
+            if path := chosen(Path(snapshot_download(model, allow_patterns="*.onnx", local_files_only=True))):
+                return path
+        try:
+            folder = Path(snapshot_download(model, allow_patterns="*.onnx"))
+        except Exception as error:
+            raise VoiceveilError(
+                f"{model} is no file or folder, and could not be downloaded ({type(error).__name__})"
+            ) from error
+    if not (path := chosen(folder)):
+        raise VoiceveilError(f"{model} does not hold exactly one ONNX file; give the path of the file")
+    return path

@@ -3,21 +3,24 @@
 It bends the formants of the source audio itself: each LPC pole's angle is raised to a power.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voiceveil.media.read import read
-from voiceveil.media.write import write
-from voiceveil.units import LISTEN_RATE, SPEAK_RATE, Floats
+from voiceveil.account import Account
+from voiceveil.blocks import excerpts, tiles
+from voiceveil.media.output import Output
+from voiceveil.media.read import Tape
+from voiceveil.plan import Cast, Plans
+from voiceveil.units import LISTEN_RATE, Advance, Floats
 
 _ORDER = 20
 _HOP = LISTEN_RATE // 100
 _WINDOW = np.sin(np.pi * np.arange(2 * _HOP) / (2 * _HOP))  # applied twice, it sums to 1
 _BLOCK = 1000  # frames at once
+_EXCERPT, _CONTEXT = 60 * LISTEN_RATE, 2 * _HOP  # samples. With this context, excerpts join without a trace.
 
 
 def _predictors(frames: np.ndarray) -> np.ndarray:
@@ -43,7 +46,7 @@ def _bent(predictors: np.ndarray, power: float) -> np.ndarray:
 
 
 def transform(samples: Floats, power: float) -> Floats:
-    """At LISTEN_RATE, with the peak unchanged. A power of 1 changes nothing."""
+    """At LISTEN_RATE. A power of 1 changes nothing."""
     frames = sliding_window_view(np.pad(samples, (_HOP, 2 * _HOP)), 2 * _HOP)[::_HOP]
     out = np.zeros((len(frames) + 1, _HOP), np.float32)
     for start in range(0, len(frames), _BLOCK):
@@ -55,9 +58,7 @@ def transform(samples: Floats, power: float) -> Floats:
             past[:, step + _ORDER] = residual[:, step] - np.vecdot(past[:, step : step + _ORDER], new)
         for shift, half in enumerate(np.split(past[:, _ORDER:] * _WINDOW, 2, axis=1)):
             out[start + shift :][: len(block)] += half
-    sound = out.ravel()[_HOP:][: len(samples)]
-    sound *= np.abs(samples).max(initial=0) / np.abs(sound).max(initial=1e-12)
-    return sound
+    return out.ravel()[_HOP:][: len(samples)]
 
 
 class McAdams:
@@ -72,16 +73,20 @@ class McAdams:
         return np.random.default_rng(seed).uniform(0.5, 0.9)
 
     def convert(
-        self, source: Path, target: Path, voice: float, advance: Callable[[float], None], plan: None = None
-    ) -> bool:
-        recording = read(source)
-        sound = transform(recording.samples, voice)
+        self, tape: Tape, output: Output, cast: Cast, advance: Advance, plans: None = None
+    ) -> tuple[Account, Plans]:
+        """Every channel by itself, with the recording's peak unchanged."""
+        (power,), count = cast.voices([cast.label]), round(tape.timeline.seconds * LISTEN_RATE)
+        places = [(max(0, start - _CONTEXT), start, stop) for start, stop in tiles(count, _EXCERPT)]
 
-        def blocks() -> Iterator[Floats]:
-            resampler, size = soxr.ResampleStream(LISTEN_RATE, SPEAK_RATE, 1), _BLOCK * _HOP
-            for start in range(0, len(sound), size):
-                advance(start / len(sound))
-                yield resampler.resample_chunk(sound[start : start + size], last=start + size >= len(sound))
+        def bent(done: float) -> Iterator[tuple[Floats, float]]:
+            clips = excerpts(tape.play(), [(first, stop + _CONTEXT) for first, _, stop in places], (tape.channels,))
+            for (first, start, stop), clip in zip(places, clips, strict=True):
+                advance(done + start / count / 2)
+                sound = np.column_stack([transform(channel, power) for channel in clip.T])
+                yield sound[start - first : stop - first], float(np.abs(clip).max())
 
-        write(target, blocks(), recording.timeline)
-        return bool(sound.any())
+        short = list(bent(0)) if len(places) == 1 else None
+        new, old = np.max([(0, 0), *((np.abs(sound).max(), peak) for sound, peak in short or bent(0))], axis=0).tolist()
+        output.write((sound * (old / max(new, 1e-12)) for sound, _ in short or bent(0.5)), LISTEN_RATE)
+        return Account(tape.timeline.seconds, silent=not old), {}

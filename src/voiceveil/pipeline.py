@@ -1,191 +1,192 @@
-"""The whole product: plan what becomes of the words, keep only a script of the rest, and speak that in a new voice."""
+"""The whole product: plan what becomes of the words, keep only a script of the rest, and speak that in new voices."""
 
 import math
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property, partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import soxr
 
-from voiceveil.batching import Batcher
+from voiceveil.account import Account
+from voiceveil.blocks import overlaid, resampled
 from voiceveil.chunks import Chunk
-from voiceveil.device import Backend, choose_device
 from voiceveil.errors import VoiceveilError
-from voiceveil.listen.ear import Ear
+from voiceveil.listen import keeping
+from voiceveil.listen.doubts import doubts
 from voiceveil.listen.keypad import keypad_tones
-from voiceveil.listen.level import power
-from voiceveil.listen.listener import Listener, chunks_of
-from voiceveil.listen.scribe import Scribe
-from voiceveil.listen.timbre import timbre
-from voiceveil.listen.transcript import Recognizer
-from voiceveil.media.read import Recording, read
-from voiceveil.media.write import write
-from voiceveil.plan import Edit, Plan, Script, Word
-from voiceveil.redact import blank, patch, samples_of, with_tones
+from voiceveil.listen.lanes import Lane, lanes_of
+from voiceveil.listen.level import SPEECH_POWER, active_power, power
+from voiceveil.listen.listener import Hearing
+from voiceveil.listen.speakers import Speaker, by_turns, by_voice
+from voiceveil.listen.timbre import opening, timbre
+from voiceveil.media.output import Output
+from voiceveil.media.read import Tape
+from voiceveil.models import Models
+from voiceveil.patching import patches
+from voiceveil.plan import Cast, Channels, Plan, Plans, Word
 from voiceveil.settings import Settings
-from voiceveil.units import FRAME_RATE, LISTEN_RATE, SPEAK_HOP, SPEAK_RATE, Advance, Floats, ignore
-from voiceveil.voice.content_flow import ContentFlow
-from voiceveil.voice.full_decoder import FullDecoder
-from voiceveil.voice.kokoro import Kokoro
-from voiceveil.voice.light_decoder import LightDecoder, Vocoder
-from voiceveil.voice.phones import PAUSE
-from voiceveil.voice.render import Renderer
-from voiceveil.voice.speakers import SpeakerFlow, Voice
+from voiceveil.silencing import left_of, silenced
+from voiceveil.source import side_by_side, with_source
+from voiceveil.units import FRAME_RATE, SPEAK_RATE, Advance, Floats, Mask, ignore, part_of
+from voiceveil.voice.mix import together, with_tones
+from voiceveil.voice.speakers import Voice
 from voiceveil.voice.splice import splice
-from voiceveil.voice.tokenizer import Tokenizer
-from voiceveil.voice.tracks import Decoder
-from voiceveil.weights import SHIPPED
-from voiceveil.workers import Workers
 
 if TYPE_CHECKING:
     from voiceveil.words.lists import Lists
-    from voiceveil.words.tagger import Tagger
 
 _LISTENING = 0.6  # its rough share of the work, for progress
-_BULKY = 300  # seconds. Only one recording longer than this is held in memory at a time.
-_AROUND = 3  # seconds each side of an edit that a kept voice is matched to
-_HIGHEST_RATE = 48_000  # of a kept voice
+
+Lanes = Mapping[Channels, Lane]
+Sounds = dict[Channels, Iterable[Floats]]  # new ones, at the recording's rate
+Kept = dict[Channels, Mask]  # the frames in which the source's own sound gets out
 
 
 class Pipeline:
     def __init__(self, settings: Settings) -> None:
-        """Load the models that speak, downloading those that are missing."""
-        backend, weights = Backend.fastest(choose_device(settings.device)), Path(settings.weights or SHIPPED)
-        self.settings, self._backend, self._kokoro = settings, backend, Kokoro()
-        self._workers, self._reading = Workers(backend.threads), threading.Lock()
-        self.files_at_once = backend.threads + 1  # so that one is read or written while the others compute
-        self._speakers, flow = SpeakerFlow.load(weights), ContentFlow.load(weights).to(backend.device)
-        backend.adopt(flow.blocks, flow.exit)
-        ear = Ear.load(weights) if settings.fast else None
-        self._listener = Listener(Tokenizer.load(weights), ear, backend, self._workers)
-        decoder: Decoder
-        if settings.decoder == "light":
-            decoder = LightDecoder(Vocoder.load(weights), backend)
-        else:
-            decoder = FullDecoder(self._kokoro, backend)
-        batched, generate = partial(Batcher, size=backend.batch), partial(flow.generate, steps=settings.flow_steps)
-        self.render = Renderer(self._kokoro, batched(generate), batched(decoder), self._workers)
-
-    @cached_property
-    def _scribe(self) -> Scribe:
-        recognizer = Recognizer(self._backend, self.settings.recognizer, (self.settings.language,))
-        return Scribe(self._listener.scores, recognizer, self._backend.batch, self._workers)
-
-    @cached_property
-    def _tagger(self) -> "Tagger":
-        from voiceveil.words.tagger import ENGLISH, Tagger  # takes seconds
-
-        return Tagger(self.settings.tagger or ENGLISH, self._backend)
+        self.settings, self.models = settings, Models(settings)
+        self.files_at_once = self.models.workers.count + 1  # so that one is read or written while the others compute
 
     def load_hearing(self) -> None:
         """Load the models that hear words and find names as well, if the settings need them. Plans need neither."""
-        if self.settings.planned or self._guided:
-            self._scribe  # noqa: B018
+        if self.settings.planned or self.settings.guided:
+            self.models.scribe  # noqa: B018
         if self.settings.words != "keep":
-            self._tagger  # noqa: B018
+            self.models.tagger  # noqa: B018
 
-    @property
-    def _guided(self) -> bool:
-        return (
-            self.settings.guidance
-            and self.settings.language == "en"
-            and (self.settings.planned or not self.settings.fast)
-        )
-
-    def draft(self, source: Path, lists: "Lists", advance: Advance = ignore) -> Plan:
+    def draft(self, source: Path, lists: "Lists", advance: Advance = ignore) -> Plans:
         """The words, and the edits that this recording calls for by itself, with no surrogates yet."""
-        settings = self.settings
-        with self._opened(source, advance) as recording:
-            samples = recording.samples
-            plan = self._scribe(samples, chunks_of(power(samples)), advance, strict=settings.words != "keep")
-            if settings.words == "keep":
-                return plan
-            plan = plan.with_edits(keypad_tones(samples) if "keypad" in settings.entities else [])
-        return self.find(plan, lists)
+        lanes, plans, strict = lanes_of(Tape(source)), {}, self.settings.words != "keep"
+        for number, (name, lane) in enumerate(lanes.items()):
+            plan = self.models.scribe(lane, part_of(advance, number / len(lanes), 1 / len(lanes)), strict)
+            plans[name] = plan.with_edits(keypad_tones(lane) if strict and "keypad" in self.settings.entities else [])
+        return self.find(plans, lists) if strict else plans
 
-    def find(self, plan: Plan, lists: "Lists") -> Plan:
+    def find(self, plans: Plans, lists: "Lists") -> Plans:
         from voiceveil.words.find import find
 
-        chances = self._tagger([word.text for word in plan.words], self._workers)
-        return find(plan, chances, self.settings.entities, lists, self.settings.language)
+        tag = partial(self.models.tagger, workers=self.models.workers)
+        return find(plans, tag, self.settings.entities, lists, self.settings.language)
 
-    def convert(self, source: Path, target: Path, voice: Voice, advance: Advance, plan: Plan | None = None) -> bool:
-        """Write `target` whole and say whether it holds any speech, or raise and write nothing."""
-        edits = plan.edits if plan else []
-        tones = edits if self.settings.words == "tone" else []
-        with self._opened(source, advance) as recording:
-            timeline = recording.timeline
-            blank(recording.samples, edits, LISTEN_RATE)
-            if plan and self.settings.voice == "keep":
-                sound = self._patched(
-                    source, recording, plan, voice, advance, rate := min(timeline.rate, _HIGHEST_RATE)
-                )
-                write(target, with_tones(np.array_split(sound, len(sound) // rate + 1), tones, rate), timeline, rate)
-                return bool(sound.any())
-            script = self.listen(recording.samples, plan, lambda share: advance(_LISTENING * share))
-            del recording
-        script = splice(script, plan, voice.style, self._kokoro) if plan else script
+    def convert(
+        self, tape: Tape, output: Output, cast: Cast, advance: Advance, plans: Plans | None = None
+    ) -> tuple[Account, Plans]:
+        """Write the output whole, or raise and write nothing. The plans come back without words lost to echoes."""
+        settings, lanes, plans = self.settings, lanes_of(tape, plans), plans or {}
+        source_gets_out = settings.voice == "keep" or bool(settings.keep_speaker)
+        shut = {name: silenced(name, lanes, plans, source_gets_out) for name in lanes}
+        plans = {name: left_of(plan, shut[name]) for name, plan in plans.items()}
+        if settings.voice == "keep":
+            sounds: Sounds = {
+                name: overlaid(patches(replace(lane, muted=shut[name]), plans[name], tape.rate, self._imitate))
+                for name, lane in lanes.items()
+            }
+            kept, silent = (
+                {name: ~shut[name] for name in lanes},
+                not any(lane.loudness.any() for lane in lanes.values()),
+            )
+            account = Account(tape.timeline.seconds, silent, doubts=doubts(plans.values(), []))
+        else:
+            sounds, kept, account = self._recast(tape, lanes, shut, plans, cast, part_of(advance, 0, _LISTENING))
+        if settings.words == "tone":
+            sounds = {name: with_tones(sound, plans[name].edits, tape.rate) for name, sound in sounds.items()}
+        blocks = side_by_side(sounds, tape.timeline, part_of(advance, _LISTENING, 1 - _LISTENING))
+        output.write(with_source(blocks, tape, kept, settings.voice != "keep") if kept else blocks, tape.rate)
+        return account, plans
 
-        def blocks() -> Iterator[Floats]:
-            done = _LISTENING
-            for block in self.render(script, voice):
-                yield block
-                advance(done := min(1, done + (1 - _LISTENING) * len(block) / SPEAK_HOP / len(script.tokens)))
+    def _recast(
+        self, tape: Tape, lanes: Lanes, shut: Kept, plans: Plans, cast: Cast, advance: Advance
+    ) -> tuple[Sounds, Kept, Account]:
+        """Every speaker in a voice of their own."""
+        blanked, hearings = {name: lane.without(shut[name]) for name, lane in lanes.items()}, {}
+        apart = bool(cast.turns or not cast.label or self.settings.speakers or self.settings.keep_speaker)
+        for number, (name, lane) in enumerate(blanked.items()):
+            hearings[name] = self.listen(
+                lane, plans.get(name), part_of(advance, number / len(lanes), 1 / len(lanes)), apart
+            )
+        speakers, keepers = self._speakers(lanes, hearings, plans, cast)
+        protected = [speaker for speaker in speakers if speaker not in keepers]
+        voices = dict(zip(protected, cast.voices([speaker.label for speaker in protected]), strict=True))
+        safe = {s: keeping.safe_frames(s, protected, hearings, cast.turns) & ~blanked[s.lane].muted for s in keepers}
+        gains = dict.fromkeys(lanes, 1.0)
+        for speaker, frames in safe.items():
+            sample = opening(blanked[speaker.lane], frames if frames.any() else speaker.speech)
+            voices[speaker] = self._nearest_voice(sample)
+            gains[speaker.lane] = math.sqrt(active_power(power(sample)) / SPEECH_POWER) if frames.any() else 1
+        sounds: Sounds = {}
+        for number, (name, hearing) in enumerate(hearings.items()):
+            parts = [self._speak(hearing, plans.get(name), voices[s], s) for s in speakers if s.lane == name]
+            sounds[name] = resampled(together(parts, len(hearing.phones), number, gains[name]), SPEAK_RATE, tape.rate)
+        kept = {
+            s.lane: np.any([frames for other, frames in safe.items() if other.lane == s.lane], axis=0) for s in safe
+        }
+        people = [s.person(safe.get(s)) for s in speakers]
+        return (
+            sounds,
+            kept,
+            Account(tape.timeline.seconds, not speakers, people, doubts(plans.values(), hearings.values())),
+        )
 
-        write(target, with_tones(blocks(), tones), timeline)
-        return bool(edits) or bool((script.phones != PAUSE).any())
+    def _speakers(
+        self, lanes: Lanes, hearings: Mapping[Channels, Hearing], plans: Plans, cast: Cast
+    ) -> tuple[list[Speaker], list[Speaker]]:
+        """All in the order in which they first speak, and those who keep their voices."""
+        edits = {
+            name: [e for e in plans[name].edits if e.kind not in ("unheard", "keypad")] if plans else []
+            for name in lanes
+        }
+        if cast.turns:
+            speakers = by_turns(hearings, edits, cast.turns)
+        else:
+            same = self.models.same + keeping.WARY * bool(self.settings.keep_speaker)
+            speakers = by_voice(
+                hearings,
+                edits,
+                lambda name, places: self.models.listener.prints(lanes[name], places),
+                self.settings.speakers,
+                same,
+            )
+        return keeping.labelled(sorted(speakers, key=lambda s: s.speech.argmax()), cast.label, self.settings.kept)
+
+    def listen(self, lane: Lane, plan: Plan | None = None, advance: Advance = ignore, apart: bool = False) -> Hearing:
+        """Guided by the plan's words or, without a plan, by words that are heard on the spot."""
+
+        def words_in(chunk: Chunk, clip: Floats) -> list[Word]:
+            start, end = chunk.first / FRAME_RATE, chunk.last / FRAME_RATE
+            return plan.excerpt(start, end).words if plan else self.models.scribe.gist(clip)
+
+        guided = self.settings.guidance and (plan or self.settings.guided)
+        return self.models.listener(lane, words_in if guided else None, advance, apart)
+
+    def _speak(
+        self, hearing: Hearing, plan: Plan | None, voice: Voice, speaker: Speaker | None = None
+    ) -> Iterator[Floats]:
+        script = hearing.script(speaker.frames if speaker else True)
+        if plan:
+            edits = [edit if not speaker or speaker.says(edit) else replace(edit, surrogate="") for edit in plan.edits]
+            script = splice(script, replace(plan, edits=edits), voice.style, self.models.kokoro)
+        yield from self.models.render(script, voice)
+
+    def _imitate(self, samples: Floats, plan: Plan) -> Floats:
+        hearing = self.listen(Lane.of(samples), plan)
+        return np.concatenate(list(self._speak(hearing, plan, self._nearest_voice(samples))))
+
+    def _nearest_voice(self, samples: Floats) -> Voice:
+        if (heard := timbre(samples)) is None:
+            return self.voice(0, [])
+        return Voice(
+            self.models.workers.run(partial(self.models.speakers.draw, 0, 1, heard)).style, math.exp(heard[-1])
+        )
 
     def voice(self, seed: int, recordings: Sequence[Path]) -> Voice:
         """The voice for a secret seed. At the default weight of 0, the speaker's recordings are not even opened."""
         timbres = []
         for path in recordings if self.settings.voice_weight else []:
-            with self._reading, suppress(VoiceveilError):  # an unreadable file fails by itself when its turn comes
-                if (heard := timbre(read(path).samples)) is not None:
-                    timbres.append(heard)
+            with suppress(VoiceveilError):  # an unreadable file fails by itself when its turn comes
+                lane = max(lanes_of(Tape(path)).values(), key=lambda lane: lane.loudness.sum())
+                timbres += [heard] if (heard := timbre(opening(lane, ~lane.muted))) is not None else []
         weight, mean = (self.settings.voice_weight, np.mean(timbres, axis=0)) if timbres else (0.0, None)
-        return self._workers.run(lambda: self._speakers.draw(seed, weight, mean))
-
-    def listen(self, samples: Floats, plan: Plan | None = None, advance: Advance = ignore) -> Script:
-        """Guided by the plan's words or, without a plan, by words that are heard on the spot."""
-
-        def words_in(chunk: Chunk, clip: Floats) -> list[Word]:
-            start, end = chunk.first / FRAME_RATE, chunk.last / FRAME_RATE
-            return plan.excerpt(start, end).words if plan else self._scribe.gist(clip)
-
-        return self._listener(samples, words_in if self.settings.guidance and (plan or self._guided) else None, advance)
-
-    @contextmanager
-    def _opened(self, source: Path, advance: Advance) -> Iterator[Recording]:
-        with ExitStack() as turn:
-            turn.enter_context(self._reading)
-            advance(0)
-            if (recording := read(source)).timeline.seconds < _BULKY:
-                turn.close()
-            yield recording
-
-    def _patched(
-        self, source: Path, blanked: Recording, plan: Plan, voice: Voice, advance: Advance, rate: int
-    ) -> Floats:
-        """The source itself at `rate`, with each surrogate in the nearest voice to the speech around it."""
-        blank(sound := read(source, rate).samples, plan.edits, rate)
-        outside = np.ones(len(sound), bool)
-        for edit in plan.edits:
-            outside[samples_of(edit, rate)] = False
-        for edit in (edit for edit in plan.edits if edit.surrogate):
-            start, end = max(0, math.floor(edit.start) - _AROUND), math.ceil(edit.end) + _AROUND
-            samples, excerpt = blanked.samples[start * LISTEN_RATE : end * LISTEN_RATE], plan.excerpt(start, end)
-            if (heard := timbre(samples)) is not None:
-                voice = Voice(self._workers.run(partial(self._speakers.draw, 0, 1, heard)).style, math.exp(heard[-1]))
-            script = splice(self.listen(samples, excerpt), excerpt, voice.style, self._kokoro)
-            own = slice(start * rate, end * rate)
-            spoken = soxr.resample(np.concatenate(list(self.render(script, voice))), SPEAK_RATE, rate)[
-                : len(sound[own])
-            ]
-            span = samples_of(Edit(edit.start - start, edit.end - start, edit.kind), rate)
-            sound[own] += patch(sound[own], spoken, outside[own], span, rate)
-            advance(min(1, edit.end / plan.seconds))
-        return sound
+        return self.models.workers.run(lambda: self.models.speakers.draw(seed, weight, mean))

@@ -2,9 +2,9 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from voiceveil.settings import Category
 from voiceveil.units import TICKS_PER_FRAME, Floats, Ints, Mask, Seconds
@@ -78,6 +78,27 @@ class Plan:
 
     def silenced(self) -> "Plan":
         return replace(self, edits=[replace(edit, surrogate="") for edit in self.edits])
+
+
+Channels = tuple[int, ...]  # that make up a lane, counted from 0
+ALL: Channels = ()  # the only lane of a recording
+Plans = dict[Channels, Plan]  # of one recording
+
+
+@dataclass(frozen=True)
+class Turn:
+    start: Seconds
+    end: Seconds
+    speaker: str
+
+
+@dataclass(frozen=True)
+class Cast:
+    """What is known of a recording's speakers before it is heard."""
+
+    voices: Callable[[list[str | None]], list[Any]]  # for their labels, in the order in which they first speak
+    label: str | None = None  # of the one who speaks most
+    turns: Sequence[Turn] | None = None
 
 
 @dataclass(frozen=True, eq=False)

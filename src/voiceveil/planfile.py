@@ -10,11 +10,11 @@ from typing import Any
 
 from voiceveil.atomic import replacing
 from voiceveil.errors import UsageError
-from voiceveil.plan import Edit, Plan, Word
+from voiceveil.plan import ALL, Channels, Edit, Plan, Plans, Word
 from voiceveil.settings import CATEGORIES
 from voiceveil.voice.lexicon import sounds
 
-FORMAT = 1
+FORMATS = ("1", "2")  # the second has a section for each lane, and is written only where there are several
 MOST_BYTES = 20_000_000
 _FIELDS = ("format", "source", "sha256", "seconds", "made-by", "options", "checksum")
 _KINDS = ("word", "doubt", *CATEGORIES, "unheard")
@@ -32,7 +32,7 @@ _GUIDE = """\
 
 @dataclass(frozen=True)
 class Stored:
-    plan: Plan
+    plans: Plans
     source: str
     digest: str
     made_by: str  # the command
@@ -41,8 +41,9 @@ class Stored:
 
 
 def save(path: Path, stored: Stored) -> None:
-    body = _body(stored.plan)
-    values = FORMAT, json.dumps(stored.source), stored.digest, stored.plan.seconds, stored.made_by, stored.options
+    body, seconds = _body(stored.plans), max(plan.seconds for plan in stored.plans.values())
+    form = FORMATS[ALL not in stored.plans]
+    values = form, json.dumps(stored.source), stored.digest, seconds, stored.made_by, stored.options
     head = [f"{field} {value}" for field, value in zip(_FIELDS, (*values, _checksum(body)), strict=True)]
     with replacing(path) as draft:
         draft.touch(0o600)
@@ -58,8 +59,8 @@ def load(path: Path) -> Stored:
     except UnicodeError:
         raise UsageError(f"the plan {path} is not UTF-8 text; save it as UTF-8") from None
     head: dict[str, str] = {}
-    items: list[tuple[int, Word | Edit]] = []
-    number = 0
+    sections: dict[Channels, list[tuple[int, Word | Edit]]] = {}
+    number, lane = 0, ALL
     try:
         for number, cells in enumerate(lines, 1):
             if cells and (field := cells[0].lower()) in (*_FIELDS, "end"):
@@ -67,20 +68,29 @@ def load(path: Path) -> Stored:
             elif cells and not cells[0].startswith("#"):
                 if missing := [field for field in _FIELDS if field not in head]:
                     raise ValueError(f"the line `{missing[0]}` has to come before this one")
-                items.append((number, _item(cells, float(head["seconds"]))))
+                if field == "channel" and head["format"] != FORMATS[0]:
+                    sections.setdefault(lane := _channels(cells[1:]), [])
+                elif lane == ALL and head["format"] != FORMATS[0]:
+                    raise ValueError("a line such as `channel 1` has to come before this one")
+                else:
+                    sections.setdefault(lane, []).append((number, _item(cells, float(head["seconds"]))))
         if missing := [field for field in (*_FIELDS, "end") if field not in head]:
             raise ValueError(f"the line `{missing[0]}` is missing, so the plan may have been cut short")
-        edits = sorted(((item, n) for n, item in items if isinstance(item, Edit)), key=lambda pair: pair[0].start)
-        for (first, other), (second, number) in pairwise(edits):  # noqa: B007
-            if second.start < first.end:
-                raise ValueError(f"it overlaps line {other}; change the times, or make one line of the two")
+        plans = {}
+        for lane, items in (sections or {ALL: []}).items():
+            edits = sorted(((item, n) for n, item in items if isinstance(item, Edit)), key=lambda pair: pair[0].start)
+            for (first, other), (second, number) in pairwise(edits):  # noqa: B007
+                if second.start < first.end:
+                    raise ValueError(f"it overlaps line {other}; change the times, or make one line of the two")
+            words = sorted((item for _, item in items if isinstance(item, Word)), key=lambda word: word.middle)
+            plans[lane] = Plan(float(head["seconds"]), words, [edit for edit, _ in edits])
+        if head["format"] != FORMATS[0] and not sections:
+            raise ValueError("there is no line such as `channel 1`")
     except ValueError as error:
         raise UsageError(f"{path}, line {number}: {error}") from None
-    words = sorted((item for _, item in items if isinstance(item, Word)), key=lambda word: word.middle)
-    plan = Plan(float(head["seconds"]), words, [edit for edit, _ in edits])
-    edited = _checksum(_body(plan)) != head["checksum"].lower()
+    edited = _checksum(_body(plans)) != head["checksum"].lower()
     return Stored(
-        plan.with_edits([]),
+        {lane: plans[lane].with_edits([]) for lane in sorted(plans)},
         head["source"],
         head["sha256"].lower(),
         head["made-by"].lower(),
@@ -90,7 +100,7 @@ def load(path: Path) -> Stored:
 
 
 def _field(name: str, value: str) -> str:
-    if name == "format" and value != str(FORMAT):
+    if name == "format" and value not in FORMATS:
         raise ValueError("this format is not known; a plan from a newer voiceveil needs an upgrade to open it")
     if name == "seconds" and not re.fullmatch(r"\d+(\.\d*)?(e-\d+)?", value):
         raise ValueError("the length is not a number of seconds")
@@ -124,7 +134,18 @@ def _item(cells: list[str], seconds: float) -> Word | Edit:
     return Edit(start, end, kind, text, surrogates[0])
 
 
-def _body(plan: Plan) -> list[str]:
+def _channels(cells: list[str]) -> Channels:
+    if not re.fullmatch(r"[1-9]\d?( [1-9]\d?)*", text := " ".join(" ".join(cells).replace(",", " ").split())):
+        raise ValueError("channels are given by their numbers, counted from 1")
+    return tuple(sorted(int(number) - 1 for number in text.split()))
+
+
+def _body(plans: Plans) -> list[str]:
+    headings = {lane: [f"channel {' '.join(str(n + 1) for n in lane)}"] if lane else [] for lane in plans}
+    return [line for lane in sorted(plans) for line in (*headings[lane], *_lines(plans[lane]))]
+
+
+def _lines(plan: Plan) -> list[str]:
     def clean(text: str) -> str:
         return " ".join(_ARROW.sub("-", text).split())
 

@@ -1,5 +1,6 @@
 """The choices a user can make. They mirror the options of `voiceveil anonymize`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,7 +31,30 @@ Category = Literal[
     "keypad",
 ]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
+TAGGER = "dslim/bert-base-NER-uncased"
 MOST_FLOW_STEPS = 100
+MOST_SPEAKERS = 50  # in one recording
+
+
+@dataclass(frozen=True)
+class Kept:
+    """The speakers who keep their voices, by each way of pointing to one."""
+
+    times: tuple[float, ...] = ()
+    channels: tuple[int, ...] = ()  # counted from 0
+    labels: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, given: Sequence[str]) -> "Kept":
+        times, channels, labels = [], [], []
+        for text in (text.strip().casefold() for text in given):
+            if re.fullmatch(r"\d{1,3}(:[0-5]\d){1,2}(\.\d+)?", text):
+                times.append(sum(float(part) * 60**n for n, part in enumerate(reversed(text.split(":")))))
+            elif match := re.fullmatch(r"channel[-: ]?([1-9]\d?)", text):
+                channels.append(int(match[1]) - 1)
+            else:
+                labels.append(text)
+        return cls(tuple(times), tuple(channels), tuple(labels))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +71,12 @@ class Settings:
     fast: bool = False
     decoder: Decoders = "light"
     voices: Voices = "per-speaker"
+    speakers: int | None = None
+    rttm: Path | str | None = None
+    speaker_encoder: str | None = None
+    keep_speaker: Sequence[str] | str = ()
+    keep_video: bool = False
+    summary: Path | str | None = None
     keep_names: bool = False
     format: str | None = None
     vault: Path | str | None = None
@@ -73,10 +103,25 @@ class Settings:
             raise UsageError("McAdams is a control: it neither changes words nor writes them down")
         if self.words == "keep" and self.voice == "keep":
             raise UsageError("keeping both the voice and the words would change nothing")
+        if self.speakers is not None and not 1 <= self.speakers <= MOST_SPEAKERS:
+            raise UsageError(f"the number of speakers must be from 1 to {MOST_SPEAKERS}")
+        if self.speakers and self.rttm:
+            raise UsageError("an RTTM file already says how many speakers there are")
+        if self.voice != "replace" and (self.speakers or self.rttm or self.speaker_encoder or self.keep_speaker):
+            raise UsageError("speakers are told apart only where voices are replaced")
         if self.words == "keep" and self.always:
             raise UsageError("a list of words to remove has no effect if all words are kept")
         if self.language != "en" and self.words != "keep" and not self.tagger:
             raise UsageError(f"to find identifiers in the language {self.language}, name a tagger for it")
+
+    @property
+    def kept(self) -> Kept:
+        return Kept.of([self.keep_speaker] if isinstance(self.keep_speaker, str) else self.keep_speaker)
+
+    @property
+    def guided(self) -> bool:
+        """Whether a transcript guides the words that are spoken."""
+        return self.guidance and self.language == "en" and (self.planned or not self.fast)
 
     @property
     def planned(self) -> bool:

@@ -28,6 +28,11 @@ def ignore(share: float) -> None:
     """An `Advance` for work that nobody watches."""
 
 
+def part_of(advance: Advance, start: float, size: float) -> Advance:
+    """For a part of the work."""
+    return lambda share: advance(start + size * share)
+
+
 def frame_count(samples: int) -> int:
     """How many content frames cover this many samples at LISTEN_RATE."""
     return -(-samples // LISTEN_HOP)
@@ -36,6 +41,12 @@ def frame_count(samples: int) -> int:
 def frames_of(start: Seconds, end: Seconds) -> slice:
     """Every frame that a stretch of time touches."""
     return slice(max(0, math.floor(start * FRAME_RATE + 1e-6)), max(0, math.ceil(end * FRAME_RATE - 1e-6)))
+
+
+def samples_of(start: Seconds, end: Seconds, rate: int) -> slice:
+    """Those of every frame that it touches."""
+    frames = frames_of(start, end)
+    return slice(frames.start * rate // FRAME_RATE, -(-frames.stop * rate // FRAME_RATE))
 
 
 def runs(values: NDArray) -> list[tuple[int, int]]:

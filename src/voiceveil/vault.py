@@ -9,6 +9,7 @@ import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -63,24 +64,51 @@ class Vault:
         return int.from_bytes(self._derive("surrogate", label))
 
     def remember(self, sources: dict[Path, Path]) -> None:
-        """Store the source of each output. Every distinct map has its own file, so no run disturbs another's."""
-        if self.folder:
-            text = json.dumps(
-                {str(new.resolve()): str(old.resolve()) for new, old in sorted(sources.items())}, indent=1
-            )
-            with replacing(self.folder / "names" / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.json") as draft:
-                draft.touch(0o600)
-                draft.write_text(text, encoding="utf-8")
+        """Store the source of each output."""
+        self._store_map("names", {str(new.resolve()): str(old.resolve()) for new, old in sorted(sources.items())})
 
     def sources(self) -> dict[Path, Path]:
         """The source of every output that was planned with this vault."""
-        known: dict[Path, Path] = {}
-        for path in sorted(self.folder.glob("names/*.json"), key=os.path.getmtime) if self.folder else []:
+        return {Path(new): Path(old) for stored in self._maps("names") for new, old in stored.items()}
+
+    def remember_draws(self, draws: dict[str, int]) -> None:
+        """Store which of its seed's voices each label got."""
+        if draws:
+            self._store_map("voices", draws)
+
+    def draws(self) -> dict[str, int]:
+        return {label: draw for stored in reversed(self._maps("voices")) for label, draw in stored.items()}
+
+    def remember_turns(self, stem: str, rttm: str) -> None:
+        """A file that exists may have been corrected, and is left alone."""
+        if self.folder and not (path := self.folder / "turns" / f"{stem}-{_hash(rttm)}.rttm").exists():
+            _store(path, rttm)
+
+    def _store_map(self, kind: str, entries: dict[str, Any]) -> None:
+        """Every distinct map has its own file, so no run disturbs another's."""
+        if self.folder:
+            text = json.dumps(entries, indent=1)
+            _store(self.folder / kind / f"{_hash(text)}.json", text)
+
+    def _maps(self, kind: str) -> list[dict[str, Any]]:
+        """The oldest first."""
+        found = []
+        for path in sorted(self.folder.glob(f"{kind}/*.json"), key=os.path.getmtime) if self.folder else []:
             try:
-                known |= {Path(new): Path(old) for new, old in json.loads(path.read_bytes()).items()}
-            except ValueError:
+                found.append(dict(json.loads(path.read_bytes())))
+            except (ValueError, TypeError):
                 raise UsageError(f"{path} is damaged; restore it from a backup") from None
-        return known
+        return found
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _store(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.touch(0o600)
+        draft.write_text(text, encoding="utf-8")
 
 
 def _create(folder: Path) -> None:

@@ -1,6 +1,7 @@
 """The `voiceveil` command."""
 
 import gc
+import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -22,10 +23,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # those print local variables
 )
-_FINDING, _TUNING = "Finding identifiers", "For experiments"
+_SPEAKERS, _FINDING, _TUNING = "Who speaks", "Finding identifiers", "For experiments"
 _Inputs = Annotated[list[Path], Argument(metavar="IN...", help="Recordings, or folders of them.", readable=False)]
 _Device = Annotated[Device, Option(help="Where the models run.")]
-_finding = partial(Option, rich_help_panel=_FINDING)
+_speaking, _finding = (partial(Option, rich_help_panel=panel) for panel in (_SPEAKERS, _FINDING))
 _Entities = Annotated[
     list[str] | None, _finding(metavar="A,B", help=f"Some of {', '.join(CATEGORIES)}; or all. By default all but misc.")
 ]
@@ -43,6 +44,7 @@ def _categories(given: list[str] | None) -> Sequence[str]:
 
 @contextmanager
 def _exit_on_error() -> Iterator[None]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away, as after Ctrl-C
     try:
         yield
     except (VoiceveilError, OSError) as error:
@@ -62,14 +64,27 @@ def anonymize(
     ] = Settings.voice,
     transcript: Annotated[Transcripts | None, Option(help="Write the output's transcript beside it.")] = None,
     fast: Annotated[
-        bool, Option("--fast", help="A lighter encoder and, with --words keep, no transcript. For clean recordings.")
+        bool, Option("--fast", help="With --words keep, do without a transcript. For clean recordings.")
     ] = False,
     decoder: Annotated[
         Decoders, Option(help="The light one was distilled from the full one, which is slower.")
     ] = Settings.decoder,
     voices: Annotated[
-        Voices, Option(help="Who shares a voice. Speakers come from metadata.csv; without it, each file is one.")
+        Voices, _speaking(help="Who shares a voice. Speakers come from --rttm, from metadata.csv, or else by ear.")
     ] = Settings.voices,
+    speakers: Annotated[int | None, _speaking(metavar="N", help="How many people speak in each recording.")] = None,
+    rttm: Annotated[Path | None, _speaking(help="Who speaks when: an RTTM file, or a folder of them.")] = None,
+    keep_speaker: Annotated[
+        list[str] | None,
+        _speaking(
+            metavar="WHO", help="Leave this voice alone: a time at which it speaks (0:12), channel1, or a label."
+        ),
+    ] = None,
+    speaker_encoder: Annotated[
+        str | None, _speaking(metavar="MODEL", help="A WeSpeaker-style ONNX model: a hub name, a folder or a file.")
+    ] = None,
+    keep_video: Annotated[bool, Option("--keep-video", help="Copy the picture. Faces and lips are untouched.")] = False,
+    summary: Annotated[Path | None, Option(metavar="FILE", help="Write the run's whole summary here too.")] = None,
     keep_names: Annotated[bool, Option("--keep-names", help="Keep file names, which may identify people.")] = False,
     format: Annotated[
         str | None, Option(metavar="EXT", help=f"One of {', '.join(FORMATS)}. By default the input's, or else wav.")
@@ -108,6 +123,12 @@ def anonymize(
             fast=fast,
             decoder=decoder,
             voices=voices,
+            speakers=speakers,
+            rttm=rttm,
+            keep_speaker=keep_speaker or (),
+            speaker_encoder=speaker_encoder,
+            keep_video=keep_video,
+            summary=summary,
             keep_names=keep_names,
             format=format,
             vault=vault,

@@ -12,6 +12,7 @@ from voiceveil.media.read import has_audio
 
 # In a folder, a file with one of these endings must be a recording. Any other file is one if it has an audio track.
 _ENDINGS = "3gp aac aif aiff amr au avi caf flac m4a mka mkv mov mp3 mp4 oga ogg opus sph wav webm wma wmv"
+_STEM = 40  # letters
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,11 @@ class Source:
     path: Path
     name: Path  # from the folder that was named, or the bare file name
     digest: str  # of the content
+
+    @property
+    def stem(self) -> str:
+        """Begins the names of its files in the vault."""
+        return self.path.stem[:_STEM].lstrip(".") or "recording"
 
     def has_changed(self) -> bool:
         return _digest(self.path) != self.digest

@@ -1,24 +1,21 @@
 """Running every task on this machine. Imports wait until they are needed, to keep --help and errors quick."""
 
-import threading
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from voiceveil.atomic import replacing
-from voiceveil.errors import UsageError, VoiceveilError
+from voiceveil.errors import UsageError
 from voiceveil.jobs.pool import run_each
 from voiceveil.jobs.report import Failure, Report
+from voiceveil.media.formats import FORMATS, extension
 from voiceveil.settings import Settings
 from voiceveil.vault import Vault
 
 if TYPE_CHECKING:
-    from voiceveil.jobs.tasks import Task
-    from voiceveil.plan import Plan
+    from voiceveil.plan import Plans
 
 Inputs = Path | str | Iterable[Path | str]
 Progress = Callable[[float, int], None]
@@ -35,6 +32,9 @@ def anonymize(
 
     Raises UsageError if the request or a plan is wrong, and VoiceveilError if the models cannot be loaded.
     """
+    from voiceveil.jobs.casting import Casting
+    from voiceveil.jobs.convert import convert
+    from voiceveil.jobs.summary import summary
     from voiceveil.jobs.tasks import plan_tasks
 
     settings, tell = settings or Settings(), progress or (lambda done, total: None)
@@ -42,50 +42,49 @@ def anonymize(
     if not (total := len(tasks)):
         return Report({}, failures, [], 0, vault.folder)
 
-    plans: dict[str, Plan] = {}
+    plans: dict[str, Plans] = {}
     if settings.planned:
         from voiceveil.jobs.plans import Planner
 
         planner = Planner([task.source for task in tasks], vault, settings, "anonymize")
         pipeline, begun = _load(settings), _PLANNING * bool(planner.unplanned)
         plans, unplanned = planner(pipeline, lambda share: tell(begun * share * total, total))
-        plans = {digest: plan if settings.words == "replace" else plan.silenced() for digest, plan in plans.items()}
         tasks, failures = [task for task in tasks if task.source.digest in plans], failures + unplanned
     else:
         pipeline, begun = _load(settings), 0
         pipeline.load_hearing()
 
     vault.remember({task.target: task.source.path for task in tasks})
-    recordings = defaultdict(list)
-    for task in tasks:
-        recordings[task.speaker].append(task.source.path)
-    voice_of, drawing = cache(lambda name: pipeline.voice(vault.voice_seed(name), recordings[name])), threading.Lock()
-
-    def convert(task: "Task", advance: Callable[[float], None]) -> bool:
-        with drawing:
-            voice = voice_of(task.speaker)
-        with ExitStack() as outputs:
-            if (plan := plans.get(task.source.digest)) and task.source.has_changed():
-                raise VoiceveilError("the file changed while it was worked on")
-            if plan and task.transcript:
-                from voiceveil.media.captions import transcript
-
-                draft = outputs.enter_context(replacing(task.transcript))
-                draft.write_text(transcript(plan, task.transcript.suffix[1:]), encoding="utf-8")
-            return bool(pipeline.convert(task.source.path, task.target, voice, advance, plan))
-
+    casting = Casting(tasks, settings.voices, vault, pipeline.voice)
     outcomes = run_each(
-        convert, tasks, pipeline.files_at_once, lambda share: tell((1 - (1 - begun) * (1 - share)) * total, total)
+        lambda task, advance: convert(
+            task, pipeline, casting(task), plans.get(task.source.digest), vault, settings, advance
+        ),
+        tasks,
+        pipeline.files_at_once,
+        lambda share: tell((1 - (1 - begun) * (1 - share)) * total, total),
     )
-    failures += [
-        Failure(t.source.path, cause) for t, cause in zip(tasks, outcomes, strict=True) if isinstance(cause, str)
-    ]
-    done = [task for task, outcome in zip(tasks, outcomes, strict=True) if isinstance(outcome, bool)]
-    silent = [task.source.path for task, outcome in zip(tasks, outcomes, strict=True) if outcome is False]
+    paths = [task.source.path for task in tasks]
+    failures += [Failure(path, cause) for path, cause in zip(paths, outcomes, strict=True) if isinstance(cause, str)]
+    accounts = {path: account for path, account in zip(paths, outcomes, strict=True) if not isinstance(account, str)}
+    done = {task.source.path: task for task in tasks if task.source.path in accounts}
     report = Report(
-        {t.source.path: t.target for t in done}, failures, silent, len({t.speaker for t in done}), vault.folder
+        {path: task.target for path, task in done.items()},
+        failures,
+        [path for path, account in accounts.items() if account.silent],
+        len({name for path in done for name in casting.used.get(path, ())}),
+        vault.folder,
+        accounts=accounts,
+        reformatted=[
+            path for path, task in done.items() if extension(path) not in FORMATS and extension(task.target) == "wav"
+        ],
     )
-    return _with_edits(report, {t.source.path: plans[t.source.digest] for t in done if plans})
+    report = _with_edits(report, {path: plans[task.source.digest] for path, task in done.items() if plans})
+    report = replace(report, summary=summary(report, settings) if done else "")
+    if settings.summary and done:
+        with replacing(Path(settings.summary)) as draft:
+            draft.write_text(report.summary, encoding="utf-8")
+    return report
 
 
 def scan(inputs: Inputs, settings: Settings, progress: Progress | None = None) -> Report:
@@ -123,9 +122,10 @@ def _load(settings: Settings) -> Any:
     return Pipeline(settings)
 
 
-def _with_edits(report: Report, plans: Mapping[Path, "Plan"]) -> Report:
-    kinds = Counter[str](edit.kind for plan in plans.values() for edit in plan.edits if edit.kind != "unheard")
-    unheard = {path: [(e.start, e.end) for e in plan.edits if e.kind == "unheard"] for path, plan in plans.items()}
+def _with_edits(report: Report, plans: Mapping[Path, "Plans"]) -> Report:
+    edits = {path: [edit for plan in lanes.values() for edit in plan.edits] for path, lanes in plans.items()}
+    kinds = Counter[str](edit.kind for own in edits.values() for edit in own if edit.kind != "unheard")
+    unheard = {path: sorted((e.start, e.end) for e in own if e.kind == "unheard") for path, own in edits.items()}
     return replace(
         report, identifiers=dict(kinds.most_common()), unheard={p: times for p, times in unheard.items() if times}
     )

@@ -13,7 +13,7 @@ from voiceveil.errors import UsageError
 from voiceveil.jobs.inputs import Source
 from voiceveil.jobs.pool import run_each
 from voiceveil.jobs.report import Failure
-from voiceveil.plan import Plan
+from voiceveil.plan import Channels, Plans
 from voiceveil.planfile import Stored
 from voiceveil.settings import Settings
 from voiceveil.vault import Vault
@@ -24,8 +24,6 @@ from voiceveil.words.surrogates import choose, is_secret
 
 if TYPE_CHECKING:
     from voiceveil.pipeline import Pipeline
-
-_STEM = 40  # letters of a source's name in its plan's
 
 
 class Planner:
@@ -66,9 +64,9 @@ class Planner:
 
     def __call__(
         self, pipeline: "Pipeline | None", progress: Callable[[float], None]
-    ) -> tuple[dict[str, Plan], list[Failure]]:
+    ) -> tuple[dict[str, Plans], list[Failure]]:
         """Plans by digest, which are also stored. The pipeline is needed if anything is `unplanned`."""
-        plans, causes = {digest: stored.plan for digest, stored in self._stored.items()}, {}
+        plans, causes = {digest: stored.plans for digest, stored in self._stored.items()}, {}
         if pipeline and (sources := self.unplanned):
             pipeline.load_hearing()
             drafts = run_each(
@@ -77,29 +75,40 @@ class Planner:
                 pipeline.files_at_once,
                 progress,
             )
-            plans |= {s.digest: draft for s, draft in zip(sources, drafts, strict=True) if isinstance(draft, Plan)}
+            plans |= {s.digest: draft for s, draft in zip(sources, drafts, strict=True) if isinstance(draft, dict)}
             causes = {s.digest: cause for s, cause in zip(sources, drafts, strict=True) if isinstance(cause, str)}
         if not self._keeping:
-            edited, known = (
-                {digest for digest, old in self._stored.items() if old.edited},
-                Known(plans.values(), self._lists),
-            )
-            plans = {digest: plan if digest in edited else known.spread(plan) for digest, plan in plans.items()}
-            plans = choose(plans, self._vault.surrogate_seed)
+            edited = {digest for digest, old in self._stored.items() if old.edited}
+            known = Known((plan for lanes in plans.values() for plan in lanes.values()), self._lists)
+            spread = {
+                _label(digest, lane): plan if digest in edited else known.spread(plan)
+                for digest, lanes in plans.items()
+                for lane, plan in lanes.items()
+            }
+            chosen = choose(spread, self._vault.surrogate_seed)
+            plans = {digest: {lane: chosen[_label(digest, lane)] for lane in lanes} for digest, lanes in plans.items()}
             for source in {s.digest: s for s in self._sources if s.digest in plans and s.digest not in edited}.values():
                 self._store(source, plans[source.digest])
         return plans, [Failure(s.path, causes[s.digest]) for s in self._sources if s.digest in causes]
 
-    def _store(self, source: Source, plan: Plan) -> None:
+    def _store(self, source: Source, plans: Plans) -> None:
         if not self._folder:
             return
-        name = f"{source.path.stem[:_STEM].lstrip('.') or 'plan'}-{_place(source)}-{source.digest[:16]}.txt"
-        plan = replace(plan, edits=[replace(edit, text="") if is_secret(edit) else edit for edit in plan.edits])
+        name = f"{source.stem}-{_place(source)}-{source.digest[:16]}.txt"
+        plans = {
+            lane: replace(plan, edits=[replace(edit, text="") if is_secret(edit) else edit for edit in plan.edits])
+            for lane, plan in plans.items()
+        }
         old = self._stored.get(source.digest)
-        new = old or Stored(plan, str(source.path.resolve()), source.digest, self._command, self._options)
-        new = replace(new, plan=plan, made_by="scan" if self._command == "scan" else new.made_by)
+        new = old or Stored(plans, str(source.path.resolve()), source.digest, self._command, self._options)
+        new = replace(new, plans=plans, made_by="scan" if self._command == "scan" else new.made_by)
         if new != old:
             planfile.save(self.paths.setdefault(source.digest, self._folder / name), new)
+
+
+def _label(digest: str, lane: Channels) -> str:
+    """Seeds the surrogates that depend on their place."""
+    return "/".join(map(str, (digest, *lane)))
 
 
 def _place(source: Source) -> str:

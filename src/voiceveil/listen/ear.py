@@ -1,4 +1,4 @@
-"""A small stand-in for wav2vec2's convolutions, which are two fifths of its work. It reads spectrograms."""
+"""A small stand-in for wav2vec2's convolutions. It reads spectrograms, and hears through noise, rooms and lines."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -19,7 +19,6 @@ from voiceveil.units import LISTEN_HOP, LISTEN_RATE, Floats, frame_count
 ENCODER_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 LONGEST_SAMPLES = 29 * LISTEN_RATE  # with the tail, this fills Whisper's window
 _TAIL = LISTEN_RATE // 4  # of silence: a short last word is heard better with some after it
-_SHORT_TAIL = LISTEN_RATE // 16  # just enough to fill the last step, where speed comes first
 _BUCKET = LISTEN_RATE // 5  # PyTorch compiles its CPU kernels anew for each input length, so we keep to a few
 _ENCODER_HOP = LISTEN_RATE // 50  # the same in every supported family
 
@@ -31,21 +30,16 @@ class Encoder:
         config, preparation = (json.loads((folder / file).read_bytes()) for file in ENCODER_FILES[:2])
         self._model: Callable[[Sequence[Tensor]], list[Tensor]]
         if is_base(config) and preparation.get("do_normalize"):
-            if ear := ear if ear and ear.settings.encoder == name else None:
-                backend.adopt(ear.to(backend.device).blocks)
+            ear = ear if ear and ear.settings.encoder == name else None
             self._model = Wav2Vec2(config, load_file(folder / ENCODER_FILES[2]), max(layers), backend, ear)
-            self._tail = _SHORT_TAIL if ear else _TAIL
         else:
             from voiceveil.listen.pretrained import AnyEncoder
 
             self._model = AnyEncoder(folder, max(layers), backend)
-            self._tail = _TAIL
 
     def __call__(self, clips: Sequence[Floats]) -> list[Tensor]:
         """Features (frames, width) at FRAME_RATE for each clip of 1 to LONGEST_SAMPLES samples."""
-        padded = [
-            np.pad(at_speech_level(clip), (0, self._tail + -(len(clip) + self._tail) % _BUCKET)) for clip in clips
-        ]
+        padded = [np.pad(at_speech_level(clip), (0, _TAIL + -(len(clip) + _TAIL) % _BUCKET)) for clip in clips]
         states = self._model([torch.from_numpy(clip).float() for clip in padded])
         features = at_frame_rate(joined(states, self._layers), max(frames := [frame_count(len(c)) for c in clips]))
         return [own[:count] for own, count in zip(features, frames, strict=True)]

@@ -1,66 +1,116 @@
-"""From samples to a script: the last place where the source's sound is."""
+"""From samples to what is kept of them: the last place where the source's sound is."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from torch import Tensor
 
 from voiceveil.batching import Batcher
-from voiceveil.chunks import Chunk, cut
+from voiceveil.chunks import Chunk
 from voiceveil.device import Backend
 from voiceveil.listen.ear import Ear
 from voiceveil.listen.encoder import Encoder
+from voiceveil.listen.lanes import Lane
 from voiceveil.listen.level import power
+from voiceveil.listen.pieces import Pieces, Printer
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.plan import Script, Word
-from voiceveil.units import FRAME_RATE, LISTEN_HOP, TICKS_PER_FRAME, Advance, Floats, Ints
+from voiceveil.units import TICKS_PER_FRAME, Advance, Floats, Ints, Mask, Stretch, spans
 from voiceveil.voice.align import guide, unguided
-from voiceveil.voice.phones import LEAD_FRAMES, PAUSE
+from voiceveil.voice.phones import LEAD_FRAMES, PAUSE, tidy
 from voiceveil.voice.prosody import articulated, to_energy, to_semitones
 from voiceveil.voice.tokenizer import Tokenizer
 from voiceveil.workers import Workers
 
-_LONGEST = 22 * FRAME_RATE  # with its context, a chunk has to fit the encoder's window
-_CONTEXT = FRAME_RATE  # enough to hear whole a word that a cut runs through
-_TAIL = 2 * LEAD_FRAMES  # phones trail their sound, so the last ones lie past the end of the recording
+# A phrase is noise if its phones are less sure than this, with so much off for being voiced throughout.
+_CLEAR, _VOICED = 0.85, 0.55
 
 Guide = Callable[[Chunk, Floats], Sequence[Word]]  # the words in a chunk, given its samples
 
 
-def chunks_of(powers: Floats) -> list[Chunk]:
-    return cut(powers[::TICKS_PER_FRAME], _LONGEST, _CONTEXT)
+@dataclass(frozen=True, eq=False)
+class Hearing:
+    """A lane, before it is shared out between its speakers."""
+
+    tokens: Ints  # per frame, like the next three
+    phones: Ints
+    guided: Mask
+    crowded: Floats  # the chance that two people speak close by
+    pitch: Floats  # per tick, like the next
+    power: Floats
+    pieces: Pieces
+
+    def script(self, own: Mask | bool = True) -> Script:
+        """Of one speaker's frames, with pitch and loudness against that speaker's own. The others are pauses."""
+        phones = self.phones if np.all(own) else tidy(np.where(own, self.phones, PAUSE))
+        speech = phones != PAUSE
+        energy = articulated(to_energy(self.power, speech), phones)
+        return Script(self.tokens, phones, self.guided | np.logical_not(own), to_semitones(self.pitch, speech), energy)
 
 
 class Listener:
-    def __init__(self, tokenizer: Tokenizer, ear: Ear | None, backend: Backend, workers: Workers) -> None:
-        backend.adopt(tokenizer.to(backend.device).blocks)
-        encoder, self._workers = Encoder(tokenizer.settings.encoder, tokenizer.settings.layers, backend, ear), workers
-        self._tokenize = Batcher[Floats, tuple[Ints, Floats]](lambda c: tokenizer.tokenize(encoder(c)), backend.batch)
+    def __init__(self, tokenizer: Tokenizer, printer: Printer, ear: Ear, backend: Backend, workers: Workers) -> None:
+        backend.adopt(tokenizer.to(backend.device).blocks, ear.to(backend.device).blocks)
+        self._tokenizer, self._printer, self._workers = tokenizer, printer, workers
+        own, other = tokenizer.settings, printer.settings
+        shared = own.encoder == other.encoder
+        self._encoder = Encoder(own.encoder, [*own.layers, *(other.layers if shared else [])], backend, ear)
+        self._second = None if shared else Encoder(other.encoder, other.layers, backend, ear)
+        self._encode = Batcher(self._encoded, backend.batch)
+
+    def _encoded(self, clips: list[Floats]) -> list[tuple[Ints, Floats, Tensor]]:
+        """Tokens, log probabilities (frames, phones), and the features that speakers are told from."""
+        features, width = self._encoder(clips), self._tokenizer.settings.feature_width
+        early = self._second(clips) if self._second else [own[:, width:] for own in features]
+        tokenized = self._tokenizer.tokenize([own[:, :width] for own in features])
+        return [(*pair, own) for pair, own in zip(tokenized, early, strict=True)]
 
     def scores(self, clip: Floats) -> Floats:
         """Log probabilities (frames, phones)."""
-        return self._tokenize(clip)[1]
+        return _without_noise(self._encode(clip)[1], lambda: track_pitch(clip))
 
-    def __call__(self, samples: Floats, words_in: Guide | None, advance: Advance) -> Script:
-        samples = np.pad(samples, (0, _TAIL * LISTEN_HOP))
-        powers = power(samples)
-        frames = len(powers) // TICKS_PER_FRAME
+    def __call__(self, lane: Lane, words_in: Guide | None, advance: Advance, apart: bool) -> Hearing:
+        """Only with `apart` is anything learnt of who speaks."""
+        frames, chunks = len(lane.muted), lane.chunks()
         tokens, phones, guided = np.zeros(frames, np.int64), np.full(frames, PAUSE), np.ones(frames, bool)
-        pitch = np.zeros_like(powers)
+        crowded, (pitch, powers) = np.zeros(frames, np.float32), np.zeros((2, frames, TICKS_PER_FRAME), np.float32)
 
-        def hear(chunk: Chunk) -> float:
-            heard, own = samples[chunk.first * LISTEN_HOP : chunk.last * LISTEN_HOP], slice(chunk.start, chunk.stop)
-            if heard.any():
-                codes, scores = self._tokenize(heard)
-                said, vouched = unguided(scores)
-                if words_in and (said != PAUSE).any() and (words := words_in(chunk, heard)):
-                    said, vouched = guide(scores, words)
-                tokens[own], phones[own], guided[own] = map(chunk.own, (codes, said, vouched))
-                pitch.reshape(frames, -1)[own] = chunk.own(track_pitch(heard).reshape(-1, TICKS_PER_FRAME))
-            return chunk.stop / frames
+        def hear(item: tuple[Chunk, Floats]) -> Pieces | None:
+            (chunk, clip), own = item, slice(item[0].start, item[0].stop)
+            if not clip.any():
+                return None
+            (codes, scores, early), hertz = self._encode(clip), track_pitch(clip)
+            said, vouched = unguided(scores := _without_noise(scores, lambda: hertz))
+            if words_in and (said != PAUSE).any() and (words := words_in(chunk, clip)):
+                said, vouched = guide(scores, words)
+            tokens[own], phones[own], guided[own] = map(chunk.own, (codes, said, vouched))
+            pitch[own], powers[own] = (chunk.own(t.reshape(-1, TICKS_PER_FRAME)) for t in (hertz, power(clip)))
+            if not apart or (phones[own] == PAUSE).all():
+                return None
+            pieces, chances = self._printer.pieces(clip, early, said, chunk)
+            crowded[own] = chunk.own(chances)
+            return pieces
 
-        for share in self._workers.map(hear, chunks_of(powers)):
-            advance(share)
-        speech = phones != PAUSE
-        return Script(
-            tokens, phones, guided, to_semitones(pitch, speech), articulated(to_energy(powers, speech), phones)
+        found, clips = [], lane.clips([(chunk.first, chunk.last) for chunk in chunks])
+        for chunk, pieces in zip(chunks, self._workers.map(hear, zip(chunks, clips, strict=True)), strict=True):
+            found += [pieces] if pieces else []
+            advance(chunk.stop / frames)
+        return Hearing(tokens, phones, guided, crowded, pitch.ravel(), powers.ravel(), Pieces.joined(found))
+
+    def prints(self, lane: Lane, stretches: Sequence[Stretch]) -> list[Floats]:
+        """One voiceprint for each of these short stretches."""
+        return list(
+            self._workers.map(lambda clip: self._printer.whole(clip, self._encode(clip)[2]), lane.clips(stretches))
         )
+
+
+def _without_noise(scores: Floats, pitch: Callable[[], Floats]) -> Floats:
+    """Where nobody speaks, a rustle or a breath passes for mumbling. Whispers are clear, and mumbles voiced."""
+    sureness, phrases = np.exp(scores.max(axis=1)), spans(unguided(scores)[0] != PAUSE)
+    if unclear := [slice(*phrase) for phrase in phrases if sureness[slice(*phrase)].mean() < _CLEAR]:
+        voiced = np.pad(pitch()[::TICKS_PER_FRAME] > 0, (LEAD_FRAMES, 0))
+        for phrase in unclear:
+            if sureness[phrase].mean() < _CLEAR - _VOICED * voiced[phrase].mean():
+                scores[phrase, PAUSE] = scores[phrase].max(axis=1) + 0.1
+    return scores

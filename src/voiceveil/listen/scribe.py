@@ -5,7 +5,7 @@ that fits the sound, and shows up speech that Whisper skipped or translated.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -13,14 +13,13 @@ import numpy as np
 from scipy.ndimage import binary_dilation
 
 from voiceveil.batching import Batcher
-from voiceveil.chunks import Chunk
+from voiceveil.listen.lanes import Lane
 from voiceveil.listen.language import foreign, suspects
 from voiceveil.listen.transcript import Heard, Odds, Recognizer
 from voiceveil.plan import Edit, Plan, Word
 from voiceveil.units import (
     FRAME_RATE,
     LISTEN_HOP,
-    LISTEN_RATE,
     Floats,
     Ints,
     Mask,
@@ -52,30 +51,25 @@ class Scribe:
         self._recognize = Batcher[Floats, Heard](recognizer, batch)
         self._identify = Batcher[Floats, Odds](recognizer.identify, batch)
 
-    def __call__(
-        self, samples: Floats, chunks: Sequence[Chunk], advance: Callable[[float], None], strict: bool
-    ) -> Plan:
+    def __call__(self, lane: Lane, advance: Callable[[float], None], strict: bool) -> Plan:
         """If `strict`, speech that has no words even after a second hearing is edited out. So is a little speech in
         a language that the recognizer was not set up for, and more of it raises VoiceveilError.
         """
-        frames = np.pad(samples, (0, -len(samples) % LISTEN_HOP)).reshape(-1, LISTEN_HOP)
-        phones, fits, words = np.full(len(frames), PAUSE), np.zeros(len(frames), bool), []
-
-        def hear(chunk: Chunk) -> tuple[Ints, Mask, list[Word]]:
-            return self._hear(frames[chunk.first : chunk.last].ravel(), again=False)
-
-        for chunk, (said, fitting, found) in zip(chunks, self._workers.map(hear, chunks), strict=True):
+        frames, chunks, seconds = len(lane.muted), lane.chunks(), round(lane.seconds, 3)
+        phones, fits, words = np.full(frames, PAUSE), np.zeros(frames, bool), []
+        heard = self._workers.map(self._hear, lane.clips([(chunk.first, chunk.last) for chunk in chunks]))
+        for chunk, (said, fitting, found) in zip(chunks, heard, strict=True):
             phones[chunk.start : chunk.stop], fits[chunk.start : chunk.stop] = chunk.own(said), chunk.own(fitting)
             words += _within(found, chunk.first, (chunk.start, chunk.stop))
-            advance(chunk.stop / len(frames))
-        removed = self._foreign(frames, phones > SPACE, fits) if strict else []
-        for found in self._workers.map(lambda gaps: self._hear_again(frames, gaps), _packed(_gaps(phones, words))):
+            advance(chunk.stop / frames)
+        removed = self._foreign(lane, phones > SPACE, fits) if strict else []
+        pieces = lane.clips(list(map(_widened, gaps := _gaps(phones, words))))
+        for found in self._workers.map(self._hear_again, ({g: next(pieces) for g in group} for group in _packed(gaps))):
             words += found
             advance(1)
-        seconds = round(len(samples) / LISTEN_RATE, 3)
         words = [replace(w, start=round(min(w.start, seconds), 3), end=round(min(w.end, seconds), 3)) for w in words]
         removed += _gaps(phones, words) if strict else []
-        unheard = [Edit(start / FRAME_RATE, stop / FRAME_RATE, "unheard") for start, stop in removed]
+        unheard = [Edit(min(seconds, a / FRAME_RATE), min(seconds, b / FRAME_RATE), "unheard") for a, b in removed]
         return Plan(seconds, sorted(words, key=lambda word: word.middle), []).with_edits(unheard)
 
     def gist(self, clip: Floats) -> list[Word]:
@@ -83,13 +77,12 @@ class Scribe:
         heard = self._recognize(clip)
         return heard.words if heard.odds[heard.language] > _UNLIKELY else []
 
-    def _foreign(self, frames: Floats, speech: Mask, fits: Mask) -> list[Stretch]:
-        def identify(stretch: Stretch) -> tuple[Stretch, Odds]:
-            return stretch, self._identify(frames[max(0, stretch[0] - _MARGIN) : stretch[1] + _MARGIN].ravel())
+    def _foreign(self, lane: Lane, speech: Mask, fits: Mask) -> list[Stretch]:
+        stretches = list(suspects(speech, fits))
+        verdicts = self._workers.map(self._identify, lane.clips(list(map(_widened, stretches))))
+        return foreign(dict(zip(stretches, verdicts, strict=True)), self._languages, speech)
 
-        return foreign(dict(self._workers.map(identify, list(suspects(speech, fits)))), self._languages, speech)
-
-    def _hear(self, clip: Floats, again: bool) -> tuple[Ints, Mask, list[Word]]:
+    def _hear(self, clip: Floats, again: bool = False) -> tuple[Ints, Mask, list[Word]]:
         """Per frame the phone that sounds and whether it fits a word in the dictionary, and the words."""
         if not clip.any() or not (unguided(scores := self._scores(clip))[0] > SPACE).any():
             return np.full(frame_count(len(clip)), PAUSE), np.zeros(frame_count(len(clip)), bool), []
@@ -103,15 +96,18 @@ class Scribe:
         fits = known[owners] & sounded(scores, found.phones) & (heard.odds[heard.language] > _LIKELY)
         return phones, fits, list(_timed(heard.words, owners, phones > SPACE, most if believed else 0))
 
-    def _hear_again(self, frames: Floats, gaps: list[Stretch]) -> list[Word]:
+    def _hear_again(self, gaps: dict[Stretch, Floats]) -> list[Word]:
         """Without the words around them, which Whisper preferred."""
-        pieces = [frames[max(0, start - _MARGIN) : stop + _MARGIN] for start, stop in gaps]
-        _, _, found = self._hear(np.concatenate([np.pad(p, ((_APART, 0), (0, 0))) for p in pieces]).ravel(), again=True)
-        words, place = [], 0
-        for gap, piece in zip(gaps, pieces, strict=True):
-            words += _within(found, max(0, gap[0] - _MARGIN) - place - _APART, gap)
-            place += _APART + len(piece)
+        clip = np.concatenate([np.pad(piece, (_APART * LISTEN_HOP, 0)) for piece in gaps.values()])
+        found, words, place = self._hear(clip, again=True)[2], [], 0
+        for gap, piece in gaps.items():
+            words += _within(found, _widened(gap)[0] - place - _APART, gap)
+            place += _APART + frame_count(len(piece))
         return [replace(word, sure=False) for word in words]
+
+
+def _widened(stretch: Stretch) -> Stretch:
+    return max(0, stretch[0] - _MARGIN), stretch[1] + _MARGIN
 
 
 def _within(words: list[Word], offset: int, own: Stretch) -> list[Word]:

@@ -97,7 +97,9 @@ class Voiceprint(Network):
         self.entry = nn.Linear(3 * stem * _BANDS // 8, width)
         self.feature_entry = nn.Linear(settings.feature_width, width)
         self.blocks = nn.ModuleList(_Block(width, reach) for reach in _REACHES)
-        self.join = nn.Sequential(nn.LayerNorm(len(_REACHES) * width), nn.Linear(len(_REACHES) * width, wide), nn.ReLU())
+        self.join = nn.Sequential(
+            nn.LayerNorm(len(_REACHES) * width), nn.Linear(len(_REACHES) * width, wide), nn.ReLU()
+        )
         self.attend = nn.Sequential(nn.Linear(wide, width // 2), nn.Tanh(), nn.Linear(width // 2, wide))
         self.exit = nn.Sequential(
             nn.BatchNorm1d(2 * wide), nn.Linear(2 * wide, settings.output_width), nn.BatchNorm1d(settings.output_width)

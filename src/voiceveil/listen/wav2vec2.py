@@ -106,7 +106,9 @@ class Wav2Vec2:
         scale = (variance + _EPSILON).rsqrt() * self._first_norm[0]
         state = F.gelu(state * scale.to(state) + (self._first_norm[1] - mean * scale).to(state))
         for layer, (size, stride) in zip(self._convolutions, self._shapes[1:], strict=True):
-            state = F.gelu(layer(state.flatten(1).unfold(1, size * state.shape[2], stride * state.shape[2]).contiguous()))
+            state = F.gelu(
+                layer(state.flatten(1).unfold(1, size * state.shape[2], stride * state.shape[2]).contiguous())
+            )
         return self._entry[1](_normalize(state, self._entry[0]))
 
     def _convolve(self, samples: Tensor) -> Tensor:

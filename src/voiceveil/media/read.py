@@ -1,16 +1,16 @@
-"""Any file that PyAV decodes, as mono samples for listening."""
+"""Any file that PyAV decodes, block by block."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import av
 import numpy as np
-import soxr
 
+from voiceveil.blocks import resampled
 from voiceveil.errors import VoiceveilError
-from voiceveil.units import LISTEN_RATE, Floats
+from voiceveil.units import LISTEN_RATE, Floats, Seconds
 
 MOST_HOURS = 6
 MOST_CHANNELS = 16
@@ -18,18 +18,33 @@ RATES = range(4000, 384_001)
 _LOST_SECONDS = 0.25  # codecs pad and trim by less than this
 # Containers whose stated length is exact. MP3 and raw AAC, for example, may only guess it from the bit rate.
 _EXACT_LENGTH = ("flac", "mov", "aiff")
+_SLIP = 0.02  # seconds by which a picture may run ahead of its sound
+_BLOCK = 32_768  # samples
+_REMEMBERED = 120 * LISTEN_RATE  # samples. A recording with no more than this is decoded only once for listening.
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """The length of a recording at its own rate, which its output keeps."""
+    """The shape of a recording, which its output keeps."""
 
     rate: int
     samples: int
+    channels: int = 1
 
     @property
     def seconds(self) -> float:
         return self.samples / self.rate
+
+
+@dataclass
+class Coding:
+    """How a recording was stored. None of it comes from tags."""
+
+    codec: str = ""
+    fine: bool = False  # with more than 16 bits
+    rate: int = 0  # the one it was made at, where the decoder gives another
+    start: Seconds = 0  # on the file's clock
+    gaps: list[tuple[int, Seconds]] = field(default_factory=list)  # before which sample the clock skips, and how far
 
 
 @dataclass(frozen=True)
@@ -39,7 +54,7 @@ class Recording:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[av.container.InputContainer]:
+def opened(path: Path) -> Iterator[av.container.InputContainer]:
     try:
         # A playlist or a reference inside the file must not make FFmpeg open anything else.
         with path.open("rb") as file:
@@ -55,38 +70,95 @@ def _opened(path: Path) -> Iterator[av.container.InputContainer]:
 
 def has_audio(path: Path) -> bool:
     try:
-        with _opened(path) as container:
+        with opened(path) as container:
             return bool(container.streams.audio)
     except VoiceveilError:
         return False
 
 
+class Tape:
+    """A file's first audio track, which can be played any number of times and is never held whole or copied to disk.
+
+    A damaged file is an error, never a shorter recording.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.coding = path, Coding()
+        self._timeline: Timeline | None = None
+        self._heard: list[Floats] | None = None
+        with opened(path) as container:
+            stream = _track(container)
+            first = next(_blocks(container, stream, Coding()), None)  # a header can be wrong, as with HE-AAC
+            self.rate: int = first[1] if first else stream.rate
+            self.channels: int = first[0].shape[1] if first else stream.channels
+
+    @property
+    def timeline(self) -> Timeline:
+        if self._timeline is None:
+            for _ in self.play(self.rate):
+                pass
+        assert self._timeline
+        return self._timeline
+
+    def play(self, rate: int = LISTEN_RATE) -> Iterator[Floats]:
+        """Blocks (samples, channels)."""
+        if rate == LISTEN_RATE and self._heard is not None:
+            yield from self._heard
+            return
+        kept, size = list[Floats](), 0
+        for block in resampled(self._decoded(), self.rate, rate):
+            kept = [*kept, block] if (size := size + block.size) <= _REMEMBERED else []
+            yield block
+        if rate == LISTEN_RATE and size <= _REMEMBERED:
+            self._heard = kept
+
+    def _decoded(self) -> Iterator[Floats]:
+        with opened(self.path) as container:
+            stream, count = _track(container), 0
+            coding = Coding(
+                stream.codec_context.codec.canonical_name, stream.format.name[:3] == "s32", _made_at(stream)
+            )
+            for block, rate in _blocks(container, stream, coding):
+                _check_limits(rate, block.shape[1], (count := count + len(block)) / rate)
+                yield block
+            if container.format.name.startswith(_EXACT_LENGTH) and count / self.rate < _stated(stream) - _LOST_SECONDS:
+                raise VoiceveilError(
+                    f"the audio stops at {count / self.rate:.1f} s of {_stated(stream):.1f} s; the file is damaged"
+                )
+        if self._timeline not in (None, timeline := Timeline(self.rate, count, self.channels)):
+            raise VoiceveilError("the file changed while it was worked on")
+        self._timeline, self.coding = timeline, coding
+
+
 def read(path: Path, rate: int = LISTEN_RATE) -> Recording:
-    """The first audio track. A damaged file is an error, never a shorter recording."""
-    with _opened(path) as container:
-        return _read_track(container, rate)
+    """All of a short recording, as the mean of its channels."""
+    tape = Tape(path)
+    channels = np.concatenate([np.zeros((0, tape.channels), np.float32), *tape.play(rate)])
+    return Recording(channels @ mixing(channels.T @ channels), tape.timeline)
 
 
-def _read_track(container: av.container.InputContainer, wanted: int) -> Recording:
+def mixing(products: np.ndarray) -> Floats:
+    """From the channels' dot products: weights for their mean, with inverted ones turned over so that none cancel."""
+    return (np.where(products[products.diagonal().argmax()] < 0, -1, 1) / len(products)).astype(np.float32)
+
+
+def _track(container: av.container.InputContainer) -> av.AudioStream:
     if not container.streams.audio:
         raise VoiceveilError("there is no audio track")
-    stream = container.streams.audio[0]
-    if stream.codec_context is None:
+    if (stream := container.streams.audio[0]).codec_context is None:
         raise VoiceveilError("the audio track is in a codec that cannot be decoded")
-    stated = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0.0
-    _check_limits(stream.rate, stream.channels, stated)
-    rate, count, blocks, resampler = stream.rate, 0, [], None
-    for block, rate in _blocks(container, stream):
-        count += len(block)
-        _check_limits(rate, block.shape[1], count / rate)
-        resampler = resampler or soxr.ResampleStream(rate, wanted, block.shape[1])
-        blocks.append(resampler.resample_chunk(block))
-    if container.format.name.startswith(_EXACT_LENGTH) and count / rate < stated - _LOST_SECONDS:
-        raise VoiceveilError(f"the audio stops at {count / rate:.1f} s of {stated:.1f} s; the file is damaged")
-    if resampler is None:
-        return Recording(np.zeros(0, np.float32), Timeline(rate, 0))
-    blocks.append(resampler.resample_chunk(block[:0], last=True))
-    return Recording(_mono(np.concatenate(blocks)), Timeline(rate, count))
+    _check_limits(stream.rate, stream.channels, _stated(stream))
+    return stream
+
+
+def _stated(stream: av.AudioStream) -> Seconds:
+    return float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0.0
+
+
+def _made_at(stream: av.AudioStream) -> int:
+    """Opus is always decoded at 48 kHz, and its header names the rate of its input (RFC 7845, section 5.1)."""
+    header = stream.codec_context.extradata or b""
+    return int.from_bytes(header[12:16], "little") if header.startswith(b"OpusHead") else 0
 
 
 def _check_limits(rate: int, channels: int, seconds: float) -> None:
@@ -98,33 +170,36 @@ def _check_limits(rate: int, channels: int, seconds: float) -> None:
         raise VoiceveilError(f"longer than the limit of {MOST_HOURS} hours")
 
 
-def _blocks(container: av.container.InputContainer, stream: av.AudioStream) -> Iterator[tuple[Floats, int]]:
-    """Blocks (samples, channels) with their rate, which stays that of the first."""
-    to_float = av.AudioResampler("flt")
-    seconds, due, shape = 0.0, None, None
+def _blocks(
+    container: av.container.InputContainer, stream: av.AudioStream, coding: Coding
+) -> Iterator[tuple[Floats, int]]:
+    """Blocks (samples, channels) with their rate, which stays that of the first. Notes the clock in `coding`."""
+    to_float = av.AudioResampler("flt", frame_size=_BLOCK)
+    count, seconds, skipped, due, shape = 0, 0.0, 0.0, None, None
+
+    def converted(frame: av.AudioFrame | None) -> Iterator[tuple[Floats, int]]:
+        for done in to_float.resample(frame):
+            block: Floats = np.frombuffer(memoryview(done.planes[0]), np.float32)
+            block = block[: done.samples * done.layout.nb_channels].reshape(done.samples, -1)
+            if not np.isfinite(block).all():
+                raise VoiceveilError(f"the samples just before {seconds:.1f} s are not numbers")
+            yield block, done.sample_rate
+
     try:
         for frame in container.decode(stream):
             if shape not in (None, shape := (frame.sample_rate, frame.layout.nb_channels)):
                 raise VoiceveilError(f"the sample rate or channel count changes at {seconds:.1f} s")
-            if frame.time is not None:
-                if due is not None and frame.time > due + _LOST_SECONDS:
-                    raise VoiceveilError(f"{frame.time - due:.1f} s of audio are missing at {seconds:.1f} s")
-                due = frame.time + frame.samples / frame.sample_rate
-            for converted in to_float.resample(frame):
-                block: Floats = np.frombuffer(memoryview(converted.planes[0]), np.float32)
-                block = block[: converted.samples * shape[1]]
-                if not np.isfinite(block).all():
-                    raise VoiceveilError(f"the samples at {seconds:.1f} s are not numbers")
-                yield block.reshape(-1, shape[1]), frame.sample_rate
-            seconds += frame.samples / frame.sample_rate
+            if (time := frame.time) is not None:
+                if due is None:
+                    coding.start = time - seconds
+                elif time > due + _LOST_SECONDS:
+                    raise VoiceveilError(f"{time - due:.1f} s of audio are missing at {seconds:.1f} s")
+                elif (slip := time - coding.start - seconds - skipped) > _SLIP:
+                    coding.gaps.append((count, slip))
+                    skipped += slip
+                due = time + frame.samples / frame.sample_rate
+            seconds, frame.pts = (count := count + frame.samples) / frame.sample_rate, None
+            yield from converted(frame)
+        yield from converted(None)
     except av.FFmpegError as error:
         raise VoiceveilError(f"the audio is damaged at {seconds:.1f} s ({error.strerror})") from error
-
-
-def _mono(channels: Floats) -> Floats:
-    """The mean of the channels, with inverted ones turned over so that they don't cancel."""
-    if channels.shape[1] == 1:
-        return channels[:, 0]
-    products = channels.T @ channels
-    signs = np.where(products[products.diagonal().argmax()] < 0, -1, 1).astype(np.float32)
-    return np.dot(channels, signs / len(signs))

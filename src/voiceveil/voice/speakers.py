@@ -9,11 +9,12 @@ from torch import Tensor, nn
 
 from voiceveil.units import Floats
 from voiceveil.voice import flow
-from voiceveil.voice.kokoro import STYLE_WIDTH
+from voiceveil.voice.kokoro import HEARD_WIDTH, STYLE_WIDTH
 from voiceveil.weights import Network
 
 _TIMES = torch.linspace(0, 1, 33)
 _TIME_WIDTH = 32
+_OTHER_TIMBRE, _OTHER_PITCH = 1.8, 3.0  # a usual distance between two styles; semitones
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,11 @@ class Voice:
     def from_vector(cls, vector: Floats) -> "Voice":
         """From a style with the logarithm of the pitch appended."""
         return cls(vector[:-1], math.exp(vector[-1]))
+
+    def distance(self, other: "Voice") -> float:
+        """At 1 or more, the two differ clearly in both pitch and timbre."""
+        timbre = np.linalg.norm((self.style - other.style)[:HEARD_WIDTH]) / _OTHER_TIMBRE
+        return min(float(timbre), abs(12 * math.log2(self.pitch / other.pitch)) / _OTHER_PITCH)
 
 
 @dataclass(frozen=True)

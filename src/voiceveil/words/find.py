@@ -1,10 +1,12 @@
 """From a transcript to a plan: first what each recording shows by itself, then what the rest of the run gives away."""
 
+import heapq
+import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
-from voiceveil.plan import Edit, Kind, Plan
+from voiceveil.plan import Channels, Edit, Kind, Plan, Plans, Word
 from voiceveil.settings import Category
 from voiceveil.units import Floats
 from voiceveil.voice.lexicon import is_ordinary, pronounce
@@ -20,11 +22,18 @@ _MARGIN = 0.25  # seconds that an edit reaches into a pause, for the faint start
 _NAMES = ("person", "place", "organization", "misc", "address")
 _NUMBERS = ("phone", "card", "number", "postcode", "spelling")
 _LEAST_SYMBOLS = 3
+_PHRASE_GAP = 0.4  # seconds
 
 
-def find(plan: Plan, chances: Floats, entities: Collection[str], lists: Lists, language: str) -> Plan:
-    """`chances` are the tagger's, for the plan's words."""
-    text = Text(plan.words)
+def find(
+    plans: Plans, tag: Callable[[list[str]], Floats], entities: Collection[str], lists: Lists, language: str
+) -> Plans:
+    """A recording's lanes are read as one conversation, since a question in one gives away the answer in another.
+
+    `tag` gives the tagger's chances for words.
+    """
+    lanes, words = _conversation(plans)
+    text, chances = Text(words), tag([word.text for word in words])
     allowed, numbers = (
         _places(text, lists.never),
         {symbols_in(" ".join(entry)) for entry in lists.never if _is_number(entry)},
@@ -36,7 +45,24 @@ def find(plan: Plan, chances: Floats, entities: Collection[str], lists: Lists, l
         and symbols_in(text.phrase(span.first, span.stop)) not in numbers
     ]
     named = [part for span in by_name(text, chances, language == "en") for part in _without(span, allowed)]
-    return _edited(plan, text, [span for span in (*ruled, *named) if span.category in entities])
+    owners = _owners(text, spans := [span for span in (*ruled, *named) if span.category in entities])
+    return {
+        name: _edited(plan, [owner for owner, lane in zip(owners, lanes, strict=True) if lane == name], spans)
+        for name, plan in plans.items()
+    }
+
+
+def _conversation(plans: Plans) -> tuple[list[Channels], list[Word]]:
+    """Every word and its lane. Phrases stay whole where people talk at once, and each lane's order is kept."""
+
+    def dated(lane: Channels) -> Iterator[tuple[float, Channels, Word]]:
+        opening, before = 0.0, -math.inf
+        for word in plans[lane].words:
+            opening, before = word.start if word.start - before > _PHRASE_GAP else opening, word.end
+            yield opening, lane, word
+
+    merged = list(heapq.merge(*map(dated, plans), key=lambda entry: entry[0]))
+    return [lane for _, lane, _ in merged], [word for _, _, word in merged]
 
 
 class Known:
@@ -78,7 +104,7 @@ class Known:
             if kind := self._numbers.get("".join(group.symbols for group in run)):
                 spans.append(Span(run[0].first, run[-1].stop, kind))
         spans += [Span(n, n + 1, kind) for n in range(len(text)) if n not in allowed and (kind := self._kind(text, n))]
-        return _edited(plan, text, spans)
+        return _edited(plan, _owners(text, spans), spans)
 
     def _kind(self, text: Text, place: int) -> Category | None:
         """A name that is also a word, like Mark or Will, has to be written as a name."""
@@ -129,13 +155,17 @@ def _without(span: Span, places: Collection[int]) -> list[Span]:
     return [Span(part[0], part[-1] + 1, span.category) for part in parts]
 
 
-def _edited(plan: Plan, text: Text, spans: Sequence[Span]) -> Plan:
-    """Whole words go. Where spans overlap, the earlier in the list keeps the words that they share."""
-    words, edits, before = plan.words, [], 0.0
-    owners: list[int | None] = [None] * len(words)
+def _owners(text: Text, spans: Sequence[Span]) -> list[int | None]:
+    """For each word, the number of its span. Whole words go, and of spans that share one, the earlier keeps it."""
+    owners: list[int | None] = [None] * len(text.words)
     for number, span in enumerate(spans):
         for place in range(text.atoms[span.first].word, text.atoms[span.stop - 1].word + 1):
             owners[place] = number if owners[place] is None else owners[place]
+    return owners
+
+
+def _edited(plan: Plan, owners: Sequence[int | None], spans: Sequence[Span]) -> Plan:
+    words, edits, before = plan.words, [], 0.0
     for owner, group in groupby(range(len(words)), owners.__getitem__):
         first, stop = (places := list(group))[0], places[-1] + 1
         start, end = min(words[n].start for n in places), max(words[n].end for n in places)

@@ -16,7 +16,6 @@ from voiceveil.settings import Category
 from voiceveil.units import Floats
 from voiceveil.workers import Workers
 
-ENGLISH = "dslim/bert-base-NER-uncased"
 KINDS: tuple[Category, ...] = ("person", "place", "organization", "misc")
 _LABELS = {"PER": 0, "PERSON": 0, "LOC": 1, "LOCATION": 1, "GPE": 1, "FAC": 1, "ORG": 2, "ORGANIZATION": 2, "MISC": 3}
 _STEP, _CONTEXT = 64, 16  # tokens. Taggers learn from sentences, and do worse on a full 512.

@@ -1,0 +1,60 @@
+"""Loading the models, for the settings and the device at hand."""
+
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from voiceveil.batching import Batcher
+from voiceveil.device import Backend, choose_device
+from voiceveil.listen import diarize, wespeaker
+from voiceveil.listen.ear import Ear
+from voiceveil.listen.listener import Listener
+from voiceveil.listen.pieces import Printer
+from voiceveil.listen.scribe import Scribe
+from voiceveil.listen.transcript import Recognizer
+from voiceveil.listen.voiceprint import Voiceprint
+from voiceveil.settings import TAGGER, Settings
+from voiceveil.voice.content_flow import ContentFlow
+from voiceveil.voice.full_decoder import FullDecoder
+from voiceveil.voice.kokoro import Kokoro
+from voiceveil.voice.light_decoder import LightDecoder, Vocoder
+from voiceveil.voice.render import Renderer
+from voiceveil.voice.speakers import SpeakerFlow
+from voiceveil.voice.tokenizer import Tokenizer
+from voiceveil.voice.tracks import Decoder
+from voiceveil.weights import SHIPPED
+from voiceveil.workers import Workers
+
+if TYPE_CHECKING:
+    from voiceveil.words.tagger import Tagger
+
+
+class Models:
+    def __init__(self, settings: Settings) -> None:
+        """Load those that speak, downloading any that are missing. The others wait for their first use."""
+        backend, weights = Backend.fastest(choose_device(settings.device)), Path(settings.weights or SHIPPED)
+        other = wespeaker.WeSpeaker(settings.speaker_encoder) if settings.speaker_encoder else None
+        self._settings, self._backend, self.kokoro, self.workers = settings, backend, Kokoro(), Workers(backend.threads)
+        self.same = wespeaker.SAME if other else diarize.SAME
+        self.speakers, flow = SpeakerFlow.load(weights), ContentFlow.load(weights).to(backend.device)
+        backend.adopt(flow.blocks, flow.exit)
+        printer = Printer(Voiceprint.load(weights), backend, other)
+        self.listener = Listener(Tokenizer.load(weights), printer, Ear.load(weights), backend, self.workers)
+        decoder: Decoder
+        if settings.decoder == "light":
+            decoder = LightDecoder(Vocoder.load(weights), backend)
+        else:
+            decoder = FullDecoder(self.kokoro, backend)
+        batched, generate = partial(Batcher, size=backend.batch), partial(flow.generate, steps=settings.flow_steps)
+        self.render = Renderer(self.kokoro, batched(generate), batched(decoder), self.workers)
+
+    @cached_property
+    def scribe(self) -> Scribe:
+        recognizer = Recognizer(self._backend, self._settings.recognizer, (self._settings.language,))
+        return Scribe(self.listener.scores, recognizer, self._backend.batch, self.workers)
+
+    @cached_property
+    def tagger(self) -> "Tagger":
+        from voiceveil.words.tagger import Tagger  # takes seconds
+
+        return Tagger(self._settings.tagger or TAGGER, self._backend)
