@@ -14,12 +14,12 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.splicing import store
 from benchmarks.stages import stage_seconds
 from voiceveil import Settings
 from voiceveil.jobs.inputs import find_sources
 from voiceveil.media.audiofolder import METADATA
-from voiceveil.media.read import Timeline, read
-from voiceveil.media.write import write
+from voiceveil.media.read import read
 from voiceveil.units import LISTEN_RATE
 
 MODES = {"default": [], "--fast": ["--fast"]}
@@ -39,7 +39,7 @@ def measure(command: list[str | Path]) -> tuple[float, float]:
 
 def _joined(sources: list[Path], target: Path) -> Path:
     samples = np.concatenate([read(path).samples for path in sources])[: 600 * LISTEN_RATE]
-    write(target, [samples], Timeline(LISTEN_RATE, len(samples)), LISTEN_RATE)
+    store(target, samples)
     (target.parent / METADATA).write_text(f"file_name\n{target.name}\n", encoding="utf-8")
     return target
 

@@ -91,7 +91,7 @@ def test_digits_that_echo_on_the_other_channel_are_gone_from_both(decibels, voic
     assert "reference" in hear(right[: opening.start])
     assert is_room_tone(right[number.start + 1280 : number.stop + 1280])
     assert likeness(digits, left) < 0.3
-    assert len(heard := symbols_in(hear(left))) >= 6 and "7382" not in heard and "5914" not in heard
+    assert len(heard := symbols_in(hear(left[number]))) >= 6 and "7382" not in heard and "5914" not in heard
 
 
 def test_a_security_code_on_the_other_channel_goes_and_is_not_in_the_vault(veil, say, hear, tmp_path):

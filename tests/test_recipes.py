@@ -139,7 +139,7 @@ def test_an_ear_learns_and_is_used_by_a_run(toy_run, fast, hello, capsys, monkey
         "steps": 24,
     }
     SINGLES["ear"]["ear"](run := toy_run({"ear": config("ear")["ear"] | few}))
-    first, *_, last = map(float, re.findall(r"entry ([\d.]+)", capsys.readouterr().out))
+    first, *_, last = map(float, re.findall(r"phones ([\d.]+)", capsys.readouterr().out))
     assert last < 0.9 * first
     own, shipped = (script_of(p, hello) for p in (Pipeline(replace(fast.settings, weights=run.weights)), fast))
     assert own.tokens.shape == shipped.tokens.shape

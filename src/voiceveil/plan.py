@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+import numpy as np
+
 from voiceveil.settings import Category
-from voiceveil.units import TICKS_PER_FRAME, Floats, Ints, Mask, Seconds
+from voiceveil.units import TICKS_PER_FRAME, Floats, Ints, Mask, Seconds, frames_of
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,13 @@ class Turn:
     start: Seconds
     end: Seconds
     speaker: str
+
+
+def frames_in(stretches: Iterable[Word | Edit | Turn], frames: int) -> Mask:
+    mask = np.zeros(frames, bool)
+    for stretch in stretches:
+        mask[frames_of(stretch.start, stretch.end)] = True
+    return mask
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from scipy.ndimage import maximum_filter1d
 from voiceveil.errors import VoiceveilError
 from voiceveil.listen.diarize import centres_of
 from voiceveil.listen.listener import Hearing
-from voiceveil.listen.speakers import Speaker, frames_in
-from voiceveil.plan import Channels, Turn
+from voiceveil.listen.speakers import Speaker
+from voiceveil.plan import Channels, Turn, frames_in
 from voiceveil.settings import Kept
 from voiceveil.units import FRAME_RATE, Mask, frames_of, spans
 from voiceveil.voice.phones import LEAD_FRAMES
@@ -19,8 +19,9 @@ from voiceveil.voice.render import near
 WARY = 0.05  # added to the likeness at which two groups count as one person, since a wrong merge would now be a leak
 _NEAR_LEAD, _FAR_LEAD = 0.1, 0.15  # by which a piece's prints have to be more like its speaker than like any other
 _NEAR_LEAST, _FAR_LEAST = 0.55, 0.7  # cosines, as shares of the speaker's usual ones
-_CROWDED = 0.25
+_CROWDED, _SURELY_CROWDED = 0.18, 0.75
 _CLEARANCE, _ECHO = FRAME_RATE // 4, FRAME_RATE // 2  # frames from anybody else; and more after another lane's
+_TOUCHING, _OVERLAP = 14, FRAME_RATE // 2  # frames between turns that may overlap, and of that overlap
 _EDGE, _SHORTEST, _POINTED = 3, FRAME_RATE // 2, 0.5  # frames around speech, and of a stretch; seconds around a time
 
 
@@ -59,15 +60,19 @@ def safe_frames(
     if not speaker.pieces.any():
         return np.zeros(frames, bool)
     stretches = np.maximum(hearing.pieces.frames - LEAD_FRAMES, 0)
-    sure, others = _sure(speaker, protected, hearing), np.zeros(frames, bool)
+    sure, (unsure, others) = _sure(speaker, protected, hearing), np.zeros((2, frames), bool)
     for start, stop in stretches[speaker.pieces & ~sure].tolist():
-        others[start:stop] = True
+        unsure[start:stop] = True
     for other in protected:
         echo = maximum_filter1d(other.speech, _ECHO + 1, origin=_ECHO // 2) if other.lane != speaker.lane else False
         others |= other.speech | echo
     if turns is not None:
         others |= frames_in([turn for turn in turns if turn.speaker != speaker.label], frames)
-    clear = ~near(others, _CLEARANCE) & ~near(hearing.crowded > _CROWDED, _EDGE)
+    # Where one cuts in on the other, both sounds run on unheard.
+    cutting_in = (near(others, _TOUCHING) & speaker.speech) | (hearing.crowded > _SURELY_CROWDED)
+    clear = ~(
+        near(others, _CLEARANCE) | near(cutting_in, _OVERLAP) | near(unsure | (hearing.crowded > _CROWDED), _EDGE)
+    )
     if turns is not None:
         clear &= near(frames_in([turn for turn in turns if turn.speaker == speaker.label], frames), _EDGE)
     safe = np.zeros(frames, bool)

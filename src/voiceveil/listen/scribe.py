@@ -16,7 +16,7 @@ from voiceveil.batching import Batcher
 from voiceveil.listen.lanes import Lane
 from voiceveil.listen.language import foreign, suspects
 from voiceveil.listen.transcript import Heard, Odds, Recognizer
-from voiceveil.plan import Edit, Plan, Word
+from voiceveil.plan import Edit, Plan, Word, frames_in
 from voiceveil.units import (
     FRAME_RATE,
     LISTEN_HOP,
@@ -25,7 +25,6 @@ from voiceveil.units import (
     Mask,
     Stretch,
     frame_count,
-    frames_of,
     runs,
     spans,
 )
@@ -68,7 +67,8 @@ class Scribe:
             words += found
             advance(1)
         words = [replace(w, start=round(min(w.start, seconds), 3), end=round(min(w.end, seconds), 3)) for w in words]
-        removed += _gaps(phones, words) if strict else []
+        free = ~frames_in(words, frames)
+        removed += [_widened_into(free, gap) for gap in _gaps(phones, words)] if strict else []
         unheard = [Edit(min(seconds, a / FRAME_RATE), min(seconds, b / FRAME_RATE), "unheard") for a, b in removed]
         return Plan(seconds, sorted(words, key=lambda word: word.middle), []).with_edits(unheard)
 
@@ -110,6 +110,12 @@ def _widened(stretch: Stretch) -> Stretch:
     return max(0, stretch[0] - _MARGIN), stretch[1] + _MARGIN
 
 
+def _widened_into(free: Mask, stretch: Stretch) -> Stretch:
+    """For the faint start and end of a sound."""
+    (start, stop), (first, last) = stretch, _widened(stretch)
+    return start - int(free[first:start][::-1].cumprod().sum()), stop + int(free[stop:last].cumprod().sum())
+
+
 def _within(words: list[Word], offset: int, own: Stretch) -> list[Word]:
     """Moved by `offset` frames, those that then lie in a stretch."""
     shift = offset / FRAME_RATE
@@ -144,9 +150,7 @@ def _timed(words: list[Word], owners: Ints, speech: Mask, most_unchecked: int) -
 
 def _gaps(phones: Ints, words: list[Word]) -> list[Stretch]:
     """Speech that has no word and is more than a filler."""
-    claimed, left = np.zeros(len(phones), bool), np.zeros(len(phones), bool)
-    for word in words:
-        claimed[frames_of(word.start, word.end)] = True
+    claimed, left = frames_in(words, len(phones)), np.zeros(len(phones), bool)
     for start, stop in spans((phones > SPACE) & ~claimed):
         left[start:stop] = not _FILLER.fullmatch(_spelled(phones[start:stop]))
     gaps = []

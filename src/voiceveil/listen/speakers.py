@@ -10,7 +10,7 @@ from scipy.ndimage import distance_transform_edt
 from voiceveil.account import Person
 from voiceveil.listen.diarize import centres_of, diarize
 from voiceveil.listen.listener import Hearing
-from voiceveil.plan import Channels, Edit, Turn
+from voiceveil.plan import Channels, Edit, Turn, frames_in
 from voiceveil.units import FRAME_RATE, Floats, Ints, Mask, Stretch, frames_of, spans
 from voiceveil.voice.phones import LEAD_FRAMES, PAUSE, sounding
 
@@ -86,13 +86,6 @@ def by_turns(
         owners, sayers = np.split(owners, [len(hearing.pieces.frames)])
         speakers += _shared_out(lane, hearing, owners, edits[lane], sayers, dict(enumerate(labels, 1)))
     return speakers
-
-
-def frames_in(stretches: Sequence[Turn] | Sequence[Edit], frames: int) -> Mask:
-    mask = np.zeros(frames, bool)
-    for stretch in stretches:
-        mask[frames_of(stretch.start, stretch.end)] = True
-    return mask
 
 
 def _shared_out(

@@ -19,6 +19,7 @@ _LOST_SECONDS = 0.25  # codecs pad and trim by less than this
 # Containers whose stated length is exact. MP3 and raw AAC, for example, may only guess it from the bit rate.
 _EXACT_LENGTH = ("flac", "mov", "aiff")
 _SLIP = 0.02  # seconds by which a picture may run ahead of its sound
+_PADDING = 2048  # samples
 _BLOCK = 32_768  # samples
 _REMEMBERED = 120 * LISTEN_RATE  # samples. A recording with no more than this is decoded only once for listening.
 
@@ -118,7 +119,11 @@ class Tape:
             coding = Coding(
                 stream.codec_context.codec.canonical_name, stream.format.name[:3] == "s32", _made_at(stream)
             )
+            # The last frame of AAC is whole, and only the container knows how much of it is padding.
+            end = round(_stated(stream) * self.rate) if container.format.name.startswith("mov") else 0
             for block, rate in _blocks(container, stream, coding):
+                if 0 < count + len(block) - end < _PADDING and end:
+                    block = block[: max(0, end - count)]
                 _check_limits(rate, block.shape[1], (count := count + len(block)) / rate)
                 yield block
             if container.format.name.startswith(_EXACT_LENGTH) and count / self.rate < _stated(stream) - _LOST_SECONDS:

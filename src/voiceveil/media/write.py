@@ -37,7 +37,7 @@ def write(
     `coding` is the source's, which is followed where the format allows. `video` is a file whose picture is copied.
     """
     form, coding = FORMATS[extension(path)], coding or Coding()
-    codec = _codec(form, coding, timeline.rate)
+    codec = _codec(form, coding, timeline)
     rate = _rate(codec, coding.rate if codec == "libopus" and coding.rate else timeline.rate)
     count, shaped = round(timeline.samples * rate / timeline.rate), (b.reshape(-1, timeline.channels) for b in blocks)
     gaps = {round(at * rate / timeline.rate): round(length * rate) for at, length in coding.gaps if video}
@@ -49,9 +49,10 @@ def write(
             _write(draft, fitted, form, codec, rate, timeline.channels, coding, video)
 
 
-def _codec(form: Format, coding: Coding, rate: int) -> str:
-    if "vorbis" in form.others and (coding.codec == "vorbis" or _rate("libopus", rate) != rate):
-        return "vorbis" if rate in _VORBIS_RATES else form.codec
+def _codec(form: Format, coding: Coding, timeline: Timeline) -> str:
+    if "vorbis" in form.others and (coding.codec == "vorbis" or _rate("libopus", timeline.rate) != timeline.rate):
+        # libsndfile does not put more channels into Vorbis's order.
+        return "vorbis" if timeline.rate in _VORBIS_RATES and timeline.channels <= 2 else form.codec
     return coding.codec.replace("opus", "libopus") if coding.codec in form.others else form.codec
 
 

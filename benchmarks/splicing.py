@@ -1,16 +1,20 @@
 """Conversations spliced from an audiofolder's speakers, in which it is known who spoke when."""
 
+import io
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
 
 import numpy as np
+import soundfile
+import soxr
 from scipy.optimize import linear_sum_assignment
 
 from benchmarks.sets import rows_of
 from voiceveil.listen.level import active_power, power
-from voiceveil.media.read import read
+from voiceveil.media.read import Timeline, read
+from voiceveil.media.write import write
 from voiceveil.plan import Turn
 from voiceveil.units import FRAME_RATE, LISTEN_RATE, TICK_HOP, Floats, Ints, frames_of
 
@@ -55,6 +59,31 @@ def splice(
         place += len(clip) + round(LISTEN_RATE * (-overlap if overlap and rng.random() < 0.5 else rng.uniform(0, _GAP)))
         speaker = rng.choice([other for other in speakers if other != speaker] or speakers)
     return Conversation(samples[: place + LISTEN_RATE], turns, texts)
+
+
+def _noisy(samples: Floats) -> Floats:
+    """Pink noise, 10 dB under the speech."""
+    white = np.fft.rfft(np.random.default_rng(0).normal(size=len(samples)))
+    noise = np.fft.irfft(white / np.sqrt(np.fft.rfftfreq(len(samples), 1 / LISTEN_RATE) + 50), len(samples))
+    return (samples + noise * np.sqrt(active_power(power(samples)) / 10) / noise.std()).astype(np.float32)
+
+
+def _by_telephone(samples: Floats) -> Floats:
+    """Through the GSM 06.10 codec, at 13 kbit/s."""
+    soundfile.write(
+        file := io.BytesIO(), soxr.resample(samples, LISTEN_RATE, 8000).clip(-1, 1), 8000, "GSM610", format="WAV"
+    )
+    return soxr.resample(soundfile.read(io.BytesIO(file.getvalue()), dtype="float32")[0], 8000, LISTEN_RATE)[
+        : len(samples)
+    ]
+
+
+CONDITIONS = {"clean": lambda samples: samples, "noise": _noisy, "telephone": _by_telephone}
+
+
+def store(path: Path, samples: Floats) -> Path:
+    write(path, [samples], Timeline(LISTEN_RATE, len(samples)), LISTEN_RATE)
+    return path
 
 
 def by_frame(turns: list[Turn], frames: int) -> Ints:
