@@ -1,4 +1,4 @@
-"""Time and peak memory for 6 and for 60 minutes of a conversation, as a phone's M4A: `python -m benchmarks.length SET`."""
+"""Time and peak memory for 6 and 60 minutes of talk, as a phone's M4A: `python -m benchmarks.length SET`."""
 
 import sys
 import tempfile

@@ -62,7 +62,7 @@ def word_errors(heard: Clips, listen: Listener, show: bool = False) -> float:
     for said, written in pairs if show else []:
         if said != written:
             print(f"{said}  ->  {written}")
-    return 100 * jiwer.wer(*map(list, zip(*pairs, strict=True)))
+    return 100 * jiwer.wer([said for said, _ in pairs], [written for _, written in pairs])
 
 
 def main(original: Path, anonymized: Path | None = None) -> None:

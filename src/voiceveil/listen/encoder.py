@@ -1,7 +1,8 @@
 """A frozen pretrained speech encoder: Whisper's, or any of the wav2vec2 family (HuBERT, WavLM) by name."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -16,6 +17,9 @@ from voiceveil.listen.level import at_speech_level
 from voiceveil.listen.wav2vec2 import Wav2Vec2, is_base
 from voiceveil.units import LISTEN_HOP, LISTEN_RATE, Floats, frame_count
 
+if TYPE_CHECKING:
+    from voiceveil.listen.pretrained import AnyEncoder
+
 ENCODER_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 LONGEST_SAMPLES = 29 * LISTEN_RATE  # with the tail, this fills Whisper's window
 _TAIL = LISTEN_RATE // 4  # of silence: a short last word is heard better with some after it
@@ -24,11 +28,12 @@ _ENCODER_HOP = LISTEN_RATE // 50  # the same in every supported family
 
 
 class Encoder:
+    _model: "Wav2Vec2 | AnyEncoder"
+
     def __init__(self, name: str, layers: Sequence[int], backend: Backend, ear: Ear | None = None) -> None:
         """`layers` count from 1; their outputs are joined side by side. An ear for another encoder is ignored."""
         folder, self._layers = hub.fetch(name, ENCODER_FILES), layers
         config, preparation = (json.loads((folder / file).read_bytes()) for file in ENCODER_FILES[:2])
-        self._model: Callable[[Sequence[Tensor]], list[Tensor]]
         if is_base(config) and preparation.get("do_normalize"):
             ear = ear if ear and ear.settings.encoder == name else None
             self._model = Wav2Vec2(config, load_file(folder / ENCODER_FILES[2]), max(layers), backend, ear)
@@ -37,10 +42,11 @@ class Encoder:
 
             self._model = AnyEncoder(folder, max(layers), backend)
 
-    def __call__(self, clips: Sequence[Floats]) -> list[Tensor]:
+    def __call__(self, clips: Sequence[Floats], by_ear: bool = True) -> list[Tensor]:
         """Features (frames, width) at FRAME_RATE for each clip of 1 to LONGEST_SAMPLES samples."""
         padded = [np.pad(at_speech_level(clip), (0, _TAIL + -(len(clip) + _TAIL) % _BUCKET)) for clip in clips]
-        states = self._model([torch.from_numpy(clip).float() for clip in padded])
+        sounds = [torch.from_numpy(clip).float() for clip in padded]
+        states = self._model(sounds, by_ear) if isinstance(self._model, Wav2Vec2) else self._model(sounds)
         features = at_frame_rate(joined(states, self._layers), max(frames := [frame_count(len(c)) for c in clips]))
         return [own[:count] for own, count in zip(features, frames, strict=True)]
 

@@ -18,13 +18,13 @@ from voiceveil.listen.pitch import track_pitch
 from voiceveil.plan import Script, Word
 from voiceveil.units import TICKS_PER_FRAME, Advance, Floats, Ints, Mask, Stretch, spans
 from voiceveil.voice.align import guide, unguided
-from voiceveil.voice.phones import LEAD_FRAMES, PAUSE, tidy
+from voiceveil.voice.phones import PAUSE, tidy
 from voiceveil.voice.prosody import articulated, to_energy, to_semitones
 from voiceveil.voice.tokenizer import Tokenizer
 from voiceveil.workers import Workers
 
-# A phrase is noise if its phones are less sure than this, with so much off for being voiced throughout.
-_CLEAR, _VOICED = 0.85, 0.55
+_CLEAR, _SPEECH = 0.85, 0.7  # mean chances: of a clear phrase's best phones, and that a real one is no pause
+_WORTH_CHECKING, _SHARE = 12, 0.2  # frames of unclear phrases, or their share of a clip's speech
 
 Guide = Callable[[Chunk, Floats], Sequence[Word]]  # the words in a chunk, given its samples
 
@@ -68,7 +68,19 @@ class Listener:
 
     def scores(self, clip: Floats) -> Floats:
         """Log probabilities (frames, phones)."""
-        return _without_noise(self._encode(clip)[1], lambda: track_pitch(clip))
+        return self._without_noise(self._encode(clip)[1], clip)
+
+    def _without_noise(self, scores: Floats, clip: Floats) -> Floats:
+        """The ear takes a rustle in an empty room for mumbling, so unclear phrases are heard again without it."""
+        sureness, speech = np.exp(scores.max(axis=1)), unguided(scores)[0] != PAUSE
+        unclear = [(start, stop) for start, stop in spans(speech) if sureness[start:stop].mean() < _CLEAR]
+        if sum(stop - start for start, stop in unclear) > min(_WORTH_CHECKING, _SHARE * speech.sum()):
+            (features,) = self._encoder([clip], by_ear=False)
+            ((_, plain),) = self._tokenizer.tokenize([features[:, : self._tokenizer.settings.feature_width]])
+            for phrase in (slice(*phrase) for phrase in unclear):
+                if 1 - np.exp(plain[phrase, PAUSE]).mean() < _SPEECH:
+                    scores[phrase, PAUSE] = scores[phrase].max(axis=1) + 0.1
+        return scores
 
     def __call__(self, lane: Lane, words_in: Guide | None, advance: Advance, apart: bool) -> Hearing:
         """Only with `apart` is anything learnt of who speaks."""
@@ -80,12 +92,14 @@ class Listener:
             (chunk, clip), own = item, slice(item[0].start, item[0].stop)
             if not clip.any():
                 return None
-            (codes, scores, early), hertz = self._encode(clip), track_pitch(clip)
-            said, vouched = unguided(scores := _without_noise(scores, lambda: hertz))
+            codes, scores, early = self._encode(clip)
+            said, vouched = unguided(scores := self._without_noise(scores, clip))
             if words_in and (said != PAUSE).any() and (words := words_in(chunk, clip)):
                 said, vouched = guide(scores, words)
             tokens[own], phones[own], guided[own] = map(chunk.own, (codes, said, vouched))
-            pitch[own], powers[own] = (chunk.own(t.reshape(-1, TICKS_PER_FRAME)) for t in (hertz, power(clip)))
+            pitch[own], powers[own] = (
+                chunk.own(t.reshape(-1, TICKS_PER_FRAME)) for t in (track_pitch(clip), power(clip))
+            )
             if not apart or (phones[own] == PAUSE).all():
                 return None
             pieces, chances = self._printer.pieces(clip, early, said, chunk)
@@ -103,14 +117,3 @@ class Listener:
         return list(
             self._workers.map(lambda clip: self._printer.whole(clip, self._encode(clip)[2]), lane.clips(stretches))
         )
-
-
-def _without_noise(scores: Floats, pitch: Callable[[], Floats]) -> Floats:
-    """Where nobody speaks, a rustle or a breath passes for mumbling. Whispers are clear, and mumbles voiced."""
-    sureness, phrases = np.exp(scores.max(axis=1)), spans(unguided(scores)[0] != PAUSE)
-    if unclear := [slice(*phrase) for phrase in phrases if sureness[slice(*phrase)].mean() < _CLEAR]:
-        voiced = np.pad(pitch()[::TICKS_PER_FRAME] > 0, (LEAD_FRAMES, 0))
-        for phrase in unclear:
-            if sureness[phrase].mean() < _CLEAR - _VOICED * voiced[phrase].mean():
-                scores[phrase, PAUSE] = scores[phrase].max(axis=1) + 0.1
-    return scores

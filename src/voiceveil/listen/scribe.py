@@ -38,6 +38,7 @@ _MOST_UNCHECKED = FRAME_RATE  # of speech in a row. More is heard again before i
 _LEAST_PHONES = 3  # of speech without words; less is a stumble or a breath
 _FILLER = re.compile("[hm]*[əʌɑæɛɜɐɔʊ]*ɹ?[hm]*|(?:[hm]+[əʌɑæɛɐ]*|[əʌ]h[əʌɑ])+")  # um, er, mm-hm, laughter
 _MARGIN, _APART, _PACKED = 4, 16, 16 * FRAME_RATE  # frames: around, between and of the gaps heard at once
+_WORTH_HEARING = FRAME_RATE // 2  # frames of a gap that gets a hearing to itself, if one among others fails
 _UNLIKELY, _LIKELY = 0.1, 0.5  # odds of the language
 
 
@@ -62,10 +63,11 @@ class Scribe:
             words += _within(found, chunk.first, (chunk.start, chunk.stop))
             advance(chunk.stop / frames)
         removed = self._foreign(lane, phones > SPACE, fits) if strict else []
-        pieces = lane.clips(list(map(_widened, gaps := _gaps(phones, words))))
-        for found in self._workers.map(self._hear_again, ({g: next(pieces) for g in group} for group in _packed(gaps))):
-            words += found
-            advance(1)
+        groups = _packed(_gaps(phones, words))
+        words += self._second_hearing(lane, groups, advance)
+        alone = {group[0] for group in groups if len(group) == 1}
+        left = [[gap] for gap in _gaps(phones, words) if gap[1] - gap[0] >= _WORTH_HEARING and gap not in alone]
+        words += self._second_hearing(lane, left, advance)
         words = [replace(w, start=round(min(w.start, seconds), 3), end=round(min(w.end, seconds), 3)) for w in words]
         free = ~frames_in(words, frames)
         removed += [_widened_into(free, gap) for gap in _gaps(phones, words)] if strict else []
@@ -95,6 +97,13 @@ class Scribe:
         most = len(phones) if again or heard.language != "en" else _MOST_UNCHECKED
         fits = known[owners] & sounded(scores, found.phones) & (heard.odds[heard.language] > _LIKELY)
         return phones, fits, list(_timed(heard.words, owners, phones > SPACE, most if believed else 0))
+
+    def _second_hearing(self, lane: Lane, groups: list[list[Stretch]], advance: Callable[[float], None]) -> list[Word]:
+        pieces, words = lane.clips([_widened(gap) for group in groups for gap in group]), []
+        for found in self._workers.map(self._hear_again, ({gap: next(pieces) for gap in group} for group in groups)):
+            words += found
+            advance(1)
+        return words
 
     def _hear_again(self, gaps: dict[Stretch, Floats]) -> list[Word]:
         """Without the words around them, which Whisper preferred."""

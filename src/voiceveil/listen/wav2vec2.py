@@ -79,9 +79,9 @@ class Wav2Vec2:
             for name in (f"encoder.layers.{n}" for n in range(depth))
         ]
 
-    def __call__(self, clips: Sequence[Tensor]) -> list[Tensor]:
+    def __call__(self, clips: Sequence[Tensor], by_ear: bool = True) -> list[Tensor]:
         """For clips of samples: the transformer's input and each layer's output, as (batch, steps, width)."""
-        entered = list(map(self.enter, clips))
+        entered = [self.enter(clip, by_ear) for clip in clips]
         return self.transform(stack(entered, self._device), padding(list(map(len, entered)), self._device))
 
     def transform(self, state: Tensor, padded: Tensor | None = None) -> list[Tensor]:
@@ -93,9 +93,9 @@ class Wav2Vec2:
             states.append(_normalize(down(F.gelu(up(state))).add_(state), second_norm))
         return states
 
-    def enter(self, samples: Tensor) -> Tensor:
+    def enter(self, samples: Tensor, by_ear: bool = True) -> Tensor:
         """What the transformer takes (steps, width): from the convolutions, or from the ear in their place."""
-        if self._ear:
+        if self._ear and by_ear:
             return self._ear(spectra(samples.to(self._device)[None]))[0]
         return self._entry[1](_normalize(self._convolve(samples.to(self._device)), self._entry[0]))
 
