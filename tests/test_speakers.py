@@ -191,7 +191,7 @@ def test_turns_read_the_same_however_they_were_saved(text, tmp_path):
     [
         ("SPEAKER my call 1 0.5 2 <NA> <NA> ann <NA> <NA>", "line 1: a turn is"),
         ("\nSPEAKER call 1 0.5 -2 <NA> <NA> ann <NA> <NA>", "line 2: a turn is"),
-        ("SPEAKER call 1 0.5 2 <NA> <NA> Speaker 1 <NA> <NA>", "one word"),
+        ("SPEAKER call 1 0.5 2 <NA> <NA> Speaker 1", "has spaces"),
         ("0.5 2 ann", "holds no turns"),
     ],
 )

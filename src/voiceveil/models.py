@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from voiceveil.batching import Batcher
 from voiceveil.device import Backend, choose_device
-from voiceveil.listen import diarize, wespeaker
 from voiceveil.listen.ear import Ear
 from voiceveil.listen.listener import Listener
 from voiceveil.listen.pieces import Printer
 from voiceveil.listen.scribe import Scribe
 from voiceveil.listen.transcript import Recognizer
 from voiceveil.listen.voiceprint import Voiceprint
+from voiceveil.listen.wespeaker import WeSpeaker
 from voiceveil.settings import TAGGER, Settings
 from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.full_decoder import FullDecoder
@@ -33,9 +33,8 @@ class Models:
     def __init__(self, settings: Settings) -> None:
         """Load those that speak, downloading any that are missing. The others wait for their first use."""
         backend, weights = Backend.fastest(choose_device(settings.device)), Path(settings.weights or SHIPPED)
-        other = wespeaker.WeSpeaker(settings.speaker_encoder) if settings.speaker_encoder else None
+        other = WeSpeaker(settings.speaker_encoder) if settings.speaker_encoder else None
         self._settings, self._backend, self.kokoro, self.workers = settings, backend, Kokoro(), Workers(backend.threads)
-        self.same = wespeaker.SAME if other else diarize.SAME
         self.speakers, flow = SpeakerFlow.load(weights), ContentFlow.load(weights).to(backend.device)
         backend.adopt(flow.blocks, flow.exit)
         printer = Printer(Voiceprint.load(weights), backend, other)

@@ -15,6 +15,7 @@ from voiceveil.blocks import overlaid, resampled
 from voiceveil.chunks import Chunk
 from voiceveil.errors import VoiceveilError
 from voiceveil.listen import keeping
+from voiceveil.listen.diarize import SAME
 from voiceveil.listen.doubts import doubts
 from voiceveil.listen.keypad import keypad_tones
 from voiceveil.listen.lanes import Lane, lanes_of
@@ -141,7 +142,7 @@ class Pipeline:
         if cast.turns:
             speakers = by_turns(hearings, edits, cast.turns)
         else:
-            same = self.models.same + keeping.WARY * bool(self.settings.keep_speaker)
+            same = SAME + keeping.WARY * bool(self.settings.keep_speaker)
             speakers = by_voice(
                 hearings,
                 edits,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.sparse import csr_array
 
 from voiceveil.listen.pieces import Pieces
 from voiceveil.units import FRAME_RATE, Floats, Ints
@@ -85,9 +86,8 @@ def diarize(lanes: Sequence[Pieces], count: int | None = None, same: float = SAM
 
 def centres_of(pieces: Pieces, owners: Ints) -> Floats:
     """Each speaker's mean print."""
-    sums = np.zeros((owners.max() + 1, pieces.far.shape[1]))
-    np.add.at(sums, owners, pieces.far * pieces.seconds[:, None])
-    return _unit(sums)
+    weights = csr_array((pieces.seconds.astype(np.float32), (owners, np.arange(len(owners)))))
+    return _unit(weights @ pieces.far)
 
 
 def _unit(rows: np.ndarray) -> Floats:

@@ -13,7 +13,6 @@ from voiceveil.int8 import open_session
 from voiceveil.listen.level import at_speech_level
 from voiceveil.units import LISTEN_RATE, Floats
 
-SAME = 0.65  # as in `diarize`, for these models' wider spread
 _WINDOW, _HOP, _SIZE, _BANDS = 400, 160, 512, 80
 _GRID, _SHORTEST = 25, 75  # steps. Windows are rounded so that neighbours share them, since each costs a whole pass.
 

@@ -38,7 +38,7 @@ def read_turns(path: Path) -> dict[str, list[Turn]]:
             if cells[0] == "speaker":
                 name, turn = _turn(cells, f"{file}, line {number}")
                 turns[name].append(turn)
-            elif "speaker" in cells[1:] and not cells[0].startswith(("#", ";", "spkr-info")):
+            elif len(cells) >= 8 and "speaker" in "".join(cells[:2]) and not cells[0].startswith(("#", ";")):
                 raise UsageError(f"{file}, line {number}: SPEAKER has to come first")
     if not turns:
         raise UsageError(
@@ -60,9 +60,11 @@ def _turn(cells: list[str], place: str) -> tuple[str, Turn]:
         raise UsageError(
             f"{place}: a turn is SPEAKER, a name without spaces, a channel, a start, a length, <NA> twice and a speaker"
         )
+    if cells[-2:] == ["<na>"] * 2 and len(cells) > 10:
+        cells = [*cells[:7], " ".join(cell for cell in cells[7:] if cell != "<na>")]
     scores = [cell for cell in cells[8:10] if cell not in _NO_LABEL]
     if cells[7] in _NO_LABEL or any(cells[10:]) or not all(_SECONDS.fullmatch(s) and not s.isdecimal() for s in scores):
-        raise UsageError(f"{place}: the speaker has to be one word, in the eighth place")
+        raise UsageError(f"{place}: the speaker has to come eighth, followed by <NA> twice if it has spaces")
     start, length = (float(cell.replace(",", ".")) for cell in cells[3:5])
     return name_of(cells[1]), Turn(start, start + length, cells[7])
 
