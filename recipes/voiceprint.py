@@ -15,6 +15,7 @@ from voiceveil.units import FRAME_RATE, LISTEN_HOP
 from voiceveil.weights import SHIPPED
 
 _SCALE = 30
+_TURN = 3 * FRAME_RATE
 _TAIL = 4 * LISTEN_HOP
 _AUDIBLE = 0.01  # the power of a frame, where speech has about 1
 _NEAR = FRAME_RATE // 4
@@ -32,14 +33,18 @@ def make_voiceprint(run: Run) -> None:
     speeds, count = config["speeds"], config["batch"]
     classes = nn.Linear(config["output_width"], scenes.speakers * len(speeds), bias=False)  # each speed is a new person
 
+    def hear(sound: Tensor, spectrum: Tensor) -> Tensor:
+        with torch.autocast(run.device.type, enabled=False):
+            heard = spectra(F.pad(sound, (0, _TAIL)))
+        return network(
+            spectrum, at_frame_rate(joined(encoder.transform(ear(heard)), layers), sound.shape[1] // LISTEN_HOP).float()
+        )
+
     def losses() -> dict[str, Tensor]:
         speakers = scenes.choose(count, config["evenness"])
         sound, alone, crowded = _conversation(scenes, speakers, config["frames"], speeds)
         sound = scenes.degrade(sound, config["degraded"], config["worst"])
-        with torch.autocast(run.device.type, enabled=False):
-            heard = spectra(F.pad(sound, (0, _TAIL)))
-        encoded = at_frame_rate(joined(encoder.transform(ear(heard)), layers), config["frames"]).float()
-        features = network(_masked(scenes, spectrogram(sound)), encoded)
+        features = hear(sound, _masked(scenes, spectrogram(sound)))
         prints = network.pool(features, torch.stack([alone, _part_of(scenes, alone)], dim=1)).flatten(0, 1)
         labels = speakers + scenes.speakers * (torch.arange(count, device=run.device) * len(speeds) // count)
         with torch.autocast(run.device.type, enabled=False):
@@ -50,8 +55,37 @@ def make_voiceprint(run: Run) -> None:
         }
 
     train(run, "voiceprint", nn.ModuleList([network, classes]), losses, config)
+    with torch.no_grad():
+        torch.manual_seed(0)
+        takes = [_round_table(scenes, number) for number in range(config["whitening"])]
+        prints = (network.pool(hear(sound, spectrogram(sound)), windows)[0] for _, sound, windows in takes)
+        solve_whitening(network.whiten, torch.cat(list(prints)), torch.cat([labels for labels, _, _ in takes]))
     network.save(run.weights)
     run.complete()
+
+
+def _round_table(scenes: Scenes, number: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Labels, a clip and windows for six turns in a row, at a speed that makes their speakers new to the network."""
+    speakers, frames = scenes.choose(6, 0.5), torch.arange(6 * _TURN, device=scenes.device)
+    turns = scenes.degrade(
+        scenes.speech(speakers, _TURN * LISTEN_HOP, [(0.95, 1.05)[number % 2]]), 0.7 * (number % 4 > 1), 10
+    )
+    windows = (frames // _TURN == frames[:6, None]) & ((frames % _TURN - _TURN // 2).abs() < _TURN // 2 - _NEAR)
+    return 2 * speakers + number % 2, (turns / turns.std(1, keepdim=True)).view(1, -1), windows[None]
+
+
+def solve_whitening(layer: nn.Linear, prints: Tensor, labels: Tensor) -> None:
+    """Shrink what varies within a speaker, and then the few directions, such as sex, that outweigh all others."""
+
+    def shrinking(rows: Tensor, ridge: float) -> Tensor:
+        values, vectors = torch.linalg.eigh(rows.T.cov())
+        return vectors / (values.clamp(min=0) + ridge * values.mean()).sqrt()
+
+    centred, labels = prints - prints.mean(0), labels.unique(return_inverse=True)[1]
+    means = F.one_hot(labels).T.to(prints) @ centred / labels.bincount()[:, None]
+    within = shrinking(centred - means[labels], 0.1)
+    layer.weight.copy_((within @ shrinking(centred @ within, 0.5)).T)
+    layer.bias.copy_(-layer.weight @ prints.mean(0))
 
 
 def _conversation(scenes: Scenes, speakers: Tensor, frames: int, speeds: list[float]) -> tuple[Tensor, Tensor, Tensor]:

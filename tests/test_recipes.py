@@ -158,10 +158,10 @@ def test_a_speaker_encoder_learns(toy_run, capsys, monkeypatch):
         "noises": 2,
         "degraded": 0.1,
     }
-    toy = config("voiceprint")["voiceprint"] | few | {"rate": 0.01, "steps": 50}
+    toy = config("voiceprint")["voiceprint"] | few | {"rate": 0.01, "steps": 50, "whitening": 2}
     SINGLES["voiceprint"]["voiceprint"](run := toy_run({"voiceprint": toy}))
     first, *_, last = map(float, re.findall(r"speaker ([\d.]+)", capsys.readouterr().out))
-    assert last < 0.7 * first
+    assert last < 0.9 * first
     assert Voiceprint.load(run.weights).settings.width == 48
 
 

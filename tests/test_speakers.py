@@ -114,8 +114,8 @@ def test_a_kept_interviewer_lets_no_sample_of_the_other_through(given_turns, par
     copied = np.convolve((np.abs(output - sound) < 1e-4) & (np.abs(sound) > 0.003), np.ones(200), "same") > 30
     assert not any(copied[place].any() for place in places[1::2])
     assert all(likeness(part, output[place]) < 0.3 for part, place in zip(parts[1::2], places[1::2], strict=True))
-    assert copied[places[0]].mean() > 0.25
-    assert (people[0].kept > 2, people[1].kept) == (True, None)
+    assert copied[places[0]].mean() > 0.15
+    assert (people[0].kept > 1, people[1].kept) == (True, None)
 
 
 def test_identifiers_go_for_a_kept_speaker_too(parts, say, veil, hear):

@@ -37,8 +37,8 @@ class Models:
         self._settings, self._backend, self.kokoro, self.workers = settings, backend, Kokoro(), Workers(backend.threads)
         self.speakers, flow = SpeakerFlow.load(weights), ContentFlow.load(weights).to(backend.device)
         backend.adopt(flow.blocks, flow.exit)
-        printer = Printer(Voiceprint.load(weights), backend, other)
-        self.listener = Listener(Tokenizer.load(weights), printer, Ear.load(weights), backend, self.workers)
+        self.printer = Printer(Voiceprint.load(weights), backend, other)
+        self.listener = Listener(Tokenizer.load(weights), self.printer, Ear.load(weights), backend, self.workers)
         decoder: Decoder
         if settings.decoder == "light":
             decoder = LightDecoder(Vocoder.load(weights), backend)

@@ -15,7 +15,6 @@ from voiceveil.blocks import overlaid, resampled
 from voiceveil.chunks import Chunk
 from voiceveil.errors import VoiceveilError
 from voiceveil.listen import keeping
-from voiceveil.listen.diarize import SAME
 from voiceveil.listen.doubts import doubts
 from voiceveil.listen.keypad import keypad_tones
 from voiceveil.listen.lanes import Lane, lanes_of
@@ -142,7 +141,7 @@ class Pipeline:
         if cast.turns:
             speakers = by_turns(hearings, edits, cast.turns)
         else:
-            same = SAME + keeping.WARY * bool(self.settings.keep_speaker)
+            same = keeping.wary(self.models.printer.same) if self.settings.keep_speaker else self.models.printer.same
             speakers = by_voice(
                 hearings,
                 edits,

@@ -16,13 +16,18 @@ from voiceveil.units import FRAME_RATE, Mask, frames_of, spans
 from voiceveil.voice.phones import LEAD_FRAMES
 from voiceveil.voice.render import near
 
-WARY = 0.05  # added to the likeness at which two groups count as one person, since a wrong merge would now be a leak
+_WARY = 0.3  # of the way to a likeness of 1
 _NEAR_LEAD, _FAR_LEAD = 0.1, 0.15  # by which a piece's prints have to be more like its speaker than like any other
 _NEAR_LEAST, _FAR_LEAST = 0.55, 0.7  # cosines, as shares of the speaker's usual ones
 _CROWDED, _SURELY_CROWDED = 0.18, 0.75
 _CLEARANCE, _ECHO = FRAME_RATE // 4, FRAME_RATE // 2  # frames from anybody else; and more after another lane's
 _TOUCHING, _OVERLAP = 14, FRAME_RATE // 2  # frames between turns that may overlap, and of that overlap
 _EDGE, _SHORTEST, _POINTED = 3, FRAME_RATE // 2, 0.5  # frames around speech, and of a stretch; seconds around a time
+
+
+def wary(same: float) -> float:
+    """A stricter likeness for two groups to count as one person, since a wrong merge would now be a leak."""
+    return same + _WARY * (1 - same)
 
 
 def labelled(speakers: Sequence[Speaker], label: str | None, kept: Kept) -> tuple[list[Speaker], list[Speaker]]:

@@ -18,6 +18,8 @@ from voiceveil.voice.phones import LEAD_FRAMES, PAUSE, SPACE
 if TYPE_CHECKING:
     from voiceveil.listen.wespeaker import WeSpeaker
 
+SAME = 0.57  # two long stretches whose mean prints have a higher cosine than this are one person's
+_SAME_TO_OTHERS = 0.8  # whose prints are not centred
 _SHORTEST, _LONGEST = 8, 30  # frames of a piece
 _NEAR, _FAR = 6 * FRAME_RATE // 10, 2 * FRAME_RATE  # frames that each of its prints hears, within its phrase
 
@@ -44,6 +46,7 @@ class Pieces:
 class Printer:
     def __init__(self, network: Voiceprint, backend: Backend, other: "WeSpeaker | None" = None) -> None:
         """With an `other` model the prints are that one's, and ours only notices overlap."""
+        self.same = _SAME_TO_OTHERS if other else SAME
         self.settings, self._network, self._other, self._backend = network.settings, network, other, backend
         backend.adopt(network.to(backend.device).blocks, network.join, network.attend, network.crowd_blocks)
 
@@ -72,7 +75,7 @@ class Printer:
             return self._other(clip, [(start * LISTEN_HOP, stop * LISTEN_HOP) for start, stop in windows])
         frames, edges = torch.arange(features.shape[1]), torch.tensor(windows)
         marks = (frames >= edges[:, :1]) & (frames < edges[:, 1:])
-        return self._network.pool(features, marks[None].to(features.device))[0].cpu().numpy()
+        return self._network.prints(features, marks[None].to(features.device))[0].cpu().numpy()
 
 
 def _divided(phones: Ints, first: int, last: int) -> Iterator[Stretch]:

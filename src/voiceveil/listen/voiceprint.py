@@ -104,6 +104,7 @@ class Voiceprint(Network):
         self.exit = nn.Sequential(
             nn.BatchNorm1d(2 * wide), nn.Linear(2 * wide, settings.output_width), nn.BatchNorm1d(settings.output_width)
         )
+        self.whiten = nn.Linear(settings.output_width, settings.output_width).requires_grad_(False)  # solved for
         self.crowd_entry = nn.Linear(wide, width // 2)
         self.crowd_blocks = nn.ModuleList(_Block(width // 2, reach) for reach in (2, 4))
         self.crowd_exit = nn.Linear(width // 2, 1)
@@ -126,6 +127,10 @@ class Voiceprint(Network):
             mean = first / total
             moments = torch.cat([mean, (second / total - mean**2).clamp(min=1e-4).sqrt()], dim=2)
             return F.normalize(self.exit(moments.flatten(0, 1)), dim=1).unflatten(0, windows.shape[:2])
+
+    def prints(self, features: Tensor, windows: Tensor) -> Tensor:
+        """The same, with less of what varies within one speaker."""
+        return F.normalize(self.whiten(self.pool(features, windows)), dim=2)
 
     def crowded(self, features: Tensor) -> Tensor:
         """Per frame, the logit that two people speak within a quarter of a second of it."""
