@@ -91,6 +91,7 @@ def test_a_video_without_sound_or_in_a_format_without_room_for_it_is_an_error(tm
 
 def test_a_run_says_what_became_of_the_picture(run, hello, tmp_path):
     words = film(tmp_path / "in.mp4", hello), "-o", tmp_path / "out.mp4", "--words", "keep"
-    assert "picture of 1 video was left out" in run(*words).stdout
+    assert "picture of 1 video was left out" in (said := run(*words).stdout)
+    assert "first of its 2 audio tracks" in said
     assert "Faces and lips are untouched" in run(*words, "--keep-video").stdout
     assert len(pictures(tmp_path / "out.mp4")) == 30

@@ -24,6 +24,7 @@ class Account:
     speakers: list[Person] = field(default_factory=list)  # in the order in which they first speak
     doubts: dict[Doubt, Times] = field(default_factory=dict)
     picture: Literal["none", "dropped", "kept"] = "none"
+    other_tracks: int = 0  # of audio, which were left out
 
 
 def merged(times: Iterable[tuple[float, float]]) -> Times:

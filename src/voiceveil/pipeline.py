@@ -84,10 +84,8 @@ class Pipeline:
                 name: overlaid(patches(replace(lane, muted=shut[name]), plans[name], tape.rate, self._imitate))
                 for name, lane in lanes.items()
             }
-            kept, silent = (
-                {name: ~shut[name] for name in lanes},
-                not any(lane.loudness.any() for lane in lanes.values()),
-            )
+            kept = {name: ~frames for name, frames in shut.items()}
+            silent = not any(lane.loudness.any() for lane in lanes.values())
             account = Account(tape.timeline.seconds, silent, doubts=doubts(plans.values(), []))
         else:
             sounds, kept, account = self._recast(tape, lanes, shut, plans, cast, part_of(advance, 0, _LISTENING))
@@ -102,54 +100,32 @@ class Pipeline:
     ) -> tuple[Sounds, Kept, Account]:
         """Every speaker in a voice of their own."""
         blanked, hearings = {name: lane.without(shut[name]) for name, lane in lanes.items()}, {}
-        apart = bool(cast.turns or not cast.label or self.settings.speakers or self.settings.keep_speaker)
+        settings, models = self.settings, self.models
+        apart = bool(cast.turns or not cast.label or settings.speakers or settings.keep_speaker)
         for number, (name, lane) in enumerate(blanked.items()):
-            hearings[name] = self.listen(
-                lane, plans.get(name), part_of(advance, number / len(lanes), 1 / len(lanes)), apart
-            )
-        speakers, keepers = self._speakers(lanes, hearings, plans, cast)
+            progress = part_of(advance, number / len(lanes), 1 / len(lanes))
+            hearings[name] = self.listen(lane, plans.get(name), progress, apart)
+        same = keeping.wary(models.printer.same) if settings.keep_speaker else models.printer.same
+        if cast.turns:
+            speakers = by_turns(hearings, plans, cast.turns)
+        else:
+            prints = {name: partial(models.listener.prints, lane) for name, lane in lanes.items()}
+            speakers = by_voice(hearings, plans, prints, settings.speakers, same)
+        speakers, keepers = keeping.labelled(speakers, cast.label, settings.kept)
         protected = [speaker for speaker in speakers if speaker not in keepers]
         voices = dict(zip(protected, cast.voices([speaker.label for speaker in protected]), strict=True))
         safe = {s: keeping.safe_frames(s, protected, hearings, cast.turns) & ~blanked[s.lane].muted for s in keepers}
-        gains = dict.fromkeys(lanes, 1.0)
+        gains, kept = dict.fromkeys(lanes, 1.0), dict[Channels, Mask]()
         for speaker, frames in safe.items():
             sample = opening(blanked[speaker.lane], frames if frames.any() else speaker.speech)
-            voices[speaker] = self._nearest_voice(sample)
+            voices[speaker], kept[speaker.lane] = self._nearest_voice(sample), frames | kept.get(speaker.lane, False)
             gains[speaker.lane] = math.sqrt(active_power(power(sample)) / SPEECH_POWER) if frames.any() else 1
         sounds: Sounds = {}
         for number, (name, hearing) in enumerate(hearings.items()):
             parts = [self._speak(hearing, plans.get(name), voices[s], s) for s in speakers if s.lane == name]
             sounds[name] = resampled(together(parts, len(hearing.phones), number, gains[name]), SPEAK_RATE, tape.rate)
-        kept = {
-            s.lane: np.any([frames for other, frames in safe.items() if other.lane == s.lane], axis=0) for s in safe
-        }
-        people = [s.person(safe.get(s)) for s in speakers]
-        return (
-            sounds,
-            kept,
-            Account(tape.timeline.seconds, not speakers, people, doubts(plans.values(), hearings.values())),
-        )
-
-    def _speakers(
-        self, lanes: Lanes, hearings: Mapping[Channels, Hearing], plans: Plans, cast: Cast
-    ) -> tuple[list[Speaker], list[Speaker]]:
-        """All in the order in which they first speak, and those who keep their voices."""
-        edits = {
-            name: [e for e in plans[name].edits if e.kind not in ("unheard", "keypad")] if plans else []
-            for name in lanes
-        }
-        if cast.turns:
-            speakers = by_turns(hearings, edits, cast.turns)
-        else:
-            same = keeping.wary(self.models.printer.same) if self.settings.keep_speaker else self.models.printer.same
-            speakers = by_voice(
-                hearings,
-                edits,
-                lambda name, places: self.models.listener.prints(lanes[name], places),
-                self.settings.speakers,
-                same,
-            )
-        return keeping.labelled(sorted(speakers, key=lambda s: s.speech.argmax()), cast.label, self.settings.kept)
+        people, doubtful = [s.person(safe.get(s)) for s in speakers], doubts(plans.values(), hearings.values())
+        return sounds, kept, Account(tape.timeline.seconds, not speakers, people, doubtful)
 
     def listen(self, lane: Lane, plan: Plan | None = None, advance: Advance = ignore, apart: bool = False) -> Hearing:
         """Guided by the plan's words or, without a plan, by words that are heard on the spot."""
@@ -177,9 +153,8 @@ class Pipeline:
     def _nearest_voice(self, samples: Floats) -> Voice:
         if (heard := timbre(samples)) is None:
             return self.voice(0, [])
-        return Voice(
-            self.models.workers.run(partial(self.models.speakers.draw, 0, 1, heard)).style, math.exp(heard[-1])
-        )
+        nearest = self.models.workers.run(partial(self.models.speakers.draw, 0, 1, heard))
+        return Voice(nearest.style, math.exp(heard[-1]))
 
     def voice(self, seed: int, recordings: Sequence[Path]) -> Voice:
         """The voice for a secret seed. At the default weight of 0, the speaker's recordings are not even opened."""

@@ -47,7 +47,7 @@ def convert(
             with replacing(task.transcript) as draft:
                 draft.write_text(transcript(plans, account.speakers, task.transcript.suffix[1:]), encoding="utf-8")
         undo.pop_all()
-    return replace(account, picture=output.picture)
+    return replace(account, picture=output.picture, other_tracks=tape.tracks - 1)
 
 
 def _turns(account: Account, digest: str) -> list[Turn]:

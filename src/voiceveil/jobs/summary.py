@@ -65,6 +65,8 @@ def _recording(output: Path, account: Account, most: int | None) -> Iterator[str
     for number, person in enumerate(account.speakers, 1):
         if len(account.speakers) > 1 or person.kept is not None:
             yield f"  Speaker {number}{_person(person)}"
+    if account.other_tracks:
+        yield f"  Only the first of its {1 + account.other_tracks} audio tracks was used."
     for kind, times in account.doubts.items():
         yield f"  {_DOUBTS[kind]} at {stretches(times, most)}."
 

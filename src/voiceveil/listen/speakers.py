@@ -10,7 +10,7 @@ from scipy.ndimage import distance_transform_edt
 from voiceveil.account import Person
 from voiceveil.listen.diarize import centres_of, diarize
 from voiceveil.listen.listener import Hearing
-from voiceveil.plan import Channels, Edit, Turn, frames_in
+from voiceveil.plan import Channels, Edit, Plans, Turn, frames_in
 from voiceveil.units import FRAME_RATE, Floats, Ints, Mask, Stretch, frames_of, spans
 from voiceveil.voice.phones import LEAD_FRAMES, PAUSE, sounding
 
@@ -48,32 +48,30 @@ class Speaker:
 
 def by_voice(
     hearings: Mapping[Channels, Hearing],
-    edits: Mapping[Channels, list[Edit]],
-    prints: Callable[[Channels, list[Stretch]], list[Floats]],
+    plans: Plans,
+    prints: Mapping[Channels, Callable[[list[Stretch]], list[Floats]]],
     count: int | None,
     same: float,
 ) -> list[Speaker]:
     """`prints` hears what the edits held. It decides who says each of them, and nothing else."""
     speakers, found = [], diarize([hearing.pieces for hearing in hearings.values()], count, same)
     for (lane, hearing), owners in zip(hearings.items(), found, strict=True):
-        sayers = np.zeros(len(edits[lane]), np.int64)
-        if owners.any() and edits[lane]:
-            centres, stretches = centres_of(hearing.pieces, owners), list(map(_stretch, edits[lane]))
-            (starts, stops), heard = hearing.pieces.frames.T, prints(lane, stretches)
+        sayers = np.zeros(len(edits := _spoken(plans, lane)), np.int64)
+        if owners.any() and edits:
+            centres, stretches = centres_of(hearing.pieces, owners), list(map(_stretch, edits))
+            (starts, stops), heard = hearing.pieces.frames.T, prints[lane](stretches)
             for number, ((start, stop), own) in enumerate(zip(stretches, heard, strict=True)):
                 beside = owners[(stops > start - _BESIDE) & (starts < stop + _BESIDE)]
                 sayers[number] = np.argmax(centres @ own + _CONTINUING * np.isin(range(len(centres)), beside))
-        speakers += _shared_out(lane, hearing, owners, edits[lane], sayers, {})
-    return speakers
+        speakers += _shared_out(lane, hearing, owners, edits, sayers, {})
+    return _in_order(speakers)
 
 
-def by_turns(
-    hearings: Mapping[Channels, Hearing], edits: Mapping[Channels, list[Edit]], turns: Sequence[Turn]
-) -> list[Speaker]:
+def by_turns(hearings: Mapping[Channels, Hearing], plans: Plans, turns: Sequence[Turn]) -> list[Speaker]:
     """Where turns overlap, a lane gives its speech to whoever has the most of it otherwise."""
     speakers, labels = [], sorted({turn.speaker for turn in turns})
     for lane, hearing in hearings.items():
-        speech, shares = hearing.phones != PAUSE, Counter[str]()
+        speech, shares, edits = hearing.phones != PAUSE, Counter[str](), _spoken(plans, lane)
         alone = speech & (sum((frames_in([t for t in turns if t.speaker == s], len(speech)) for s in labels), 0) == 1)
         for turn in turns:
             shares[turn.speaker] += int(alone[frames_of(turn.start, turn.end)].sum())
@@ -81,11 +79,20 @@ def by_turns(
         for turn in sorted(turns, key=lambda turn: (shares[turn.speaker], turn.speaker)):
             given[frames_of(turn.start, turn.end)] = labels.index(turn.speaker)
         given = _filled(given, _ASTRAY) + 1
-        stretches = [*np.maximum(hearing.pieces.frames - LEAD_FRAMES, [0, 1]).tolist(), *map(_stretch, edits[lane])]
+        stretches = [*np.maximum(hearing.pieces.frames - LEAD_FRAMES, [0, 1]).tolist(), *map(_stretch, edits)]
         owners = np.array([np.bincount(given[start:stop], minlength=1).argmax() for start, stop in stretches], np.int64)
         owners, sayers = np.split(owners, [len(hearing.pieces.frames)])
-        speakers += _shared_out(lane, hearing, owners, edits[lane], sayers, dict(enumerate(labels, 1)))
-    return speakers
+        speakers += _shared_out(lane, hearing, owners, edits, sayers, dict(enumerate(labels, 1)))
+    return _in_order(speakers)
+
+
+def _spoken(plans: Plans, lane: Channels) -> list[Edit]:
+    return [edit for edit in plans[lane].edits if edit.kind not in ("unheard", "keypad")] if plans else []
+
+
+def _in_order(speakers: list[Speaker]) -> list[Speaker]:
+    """Of their first words."""
+    return sorted(speakers, key=lambda speaker: int(speaker.speech.argmax()))
 
 
 def _shared_out(

@@ -88,7 +88,7 @@ class Tape:
         self._timeline: Timeline | None = None
         self._heard: list[Floats] | None = None
         with opened(path) as container:
-            stream = _track(container)
+            stream, self.tracks = _track(container), len(container.streams.audio)
             first = next(_blocks(container, stream, Coding()), None)  # a header can be wrong, as with HE-AAC
             self.rate: int = first[1] if first else stream.rate
             self.channels: int = first[0].shape[1] if first else stream.channels
