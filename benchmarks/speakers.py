@@ -60,7 +60,6 @@ def main(args: argparse.Namespace, work: Path) -> None:
         people, wrong = len({turn.speaker for turn in turns}), 100 * scores[-1][0] / max(scores[-1][1], 1e-9)
         print(
             f"{source.stem}: {people} people, {len(account.speakers)} voices, {wrong:.1f}% wrong",
-            *kept[-1:],
             flush=True,
         )
     wrong, spoken, said = np.sum(scores, axis=0)

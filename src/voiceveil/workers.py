@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -13,12 +14,13 @@ import torch
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _LONG = 0.5  # seconds of work, beside which it costs little to hand memory back
+_tidied = threading.local()
 
 
 class Workers:
     def __init__(self, count: int) -> None:
         self.count = count
-        self._pool = ThreadPoolExecutor(count, initializer=_use_one_core)
+        self._pool = ThreadPoolExecutor(count, initializer=_start_worker)
 
     def run(self, work: Callable[[], Result]) -> Result:
         """For small jobs too: elsewhere PyTorch would wake threads of its own, which then spin on our cores."""
@@ -41,12 +43,14 @@ class Workers:
 
 def _tidily(work: Callable[[Item], Result], item: Item) -> Result:
     """Tensors of ever new sizes leave holes in glibc's heap, which come to a gigabyte unless they are handed back."""
-    began, result = time.thread_time(), work(item)
-    if time.thread_time() - began > _LONG and platform.libc_ver()[0] == "glibc":
+    result = work(item)
+    if time.thread_time() - _tidied.at > _LONG and platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
+        _tidied.at = time.thread_time()
     return result
 
 
-def _use_one_core() -> None:
+def _start_worker() -> None:
+    _tidied.at = time.thread_time()
     torch.get_num_threads()  # the first use in a thread sets it up, which would undo the next line
     torch.set_num_threads(1)

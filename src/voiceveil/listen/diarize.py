@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from voiceveil.listen.pieces import SAME, Pieces
 from voiceveil.units import FRAME_RATE, Floats, Ints
 
-_NOISY = 3.0  # seconds of speech whose print is half noise
+_NOISY = 4.0  # seconds of speech whose print is half noise
 _LEAST, _SHARE, _PLENTY = 1.5, 0.02, 15.0  # a speaker has this share of a lane's speech, within these seconds
 _MOST_SEEDS, _SEED_GROUPS = 1500, 32
 _SCALE, _NEAR_WEIGHT = 30.0, 0.5  # nats per second and unit of cosine; and the share of it that near prints have

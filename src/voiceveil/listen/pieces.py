@@ -18,7 +18,7 @@ from voiceveil.voice.phones import LEAD_FRAMES, PAUSE, SPACE
 if TYPE_CHECKING:
     from voiceveil.listen.wespeaker import WeSpeaker
 
-SAME = 0.57  # two long stretches whose mean prints have a higher cosine than this are one person's
+SAME = 0.63  # two long stretches whose mean prints have a higher cosine than this are one person's
 _SAME_TO_OTHERS = 0.8  # whose prints are not centred
 _SHORTEST, _LONGEST = 8, 30  # frames of a piece
 _NEAR, _FAR = 6 * FRAME_RATE // 10, 2 * FRAME_RATE  # frames that each of its prints hears, within its phrase
