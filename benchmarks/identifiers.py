@@ -8,7 +8,8 @@ import argparse
 import json
 import re
 from collections import Counter, defaultdict
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -21,9 +22,10 @@ from jellyfish import metaphone
 from benchmarks.sets import labels_in, rows_of
 from voiceveil import Settings, anonymize, planfile
 from voiceveil.device import Backend
+from voiceveil.jobs.hands import InPlace
 from voiceveil.listen.lanes import Lane
 from voiceveil.listen.transcript import Recognizer
-from voiceveil.media.read import read
+from voiceveil.media.read import Tape, read
 from voiceveil.pipeline import Pipeline
 from voiceveil.plan import ALL, Plan, Plans, Word
 from voiceveil.units import LISTEN_HOP
@@ -95,16 +97,18 @@ def _heard(folder: Path, listener: str) -> dict[str, str]:
     return json.loads(notes.read_bytes())
 
 
-def _true_words(rows: list[dict[str, str]]) -> Any:
+@contextmanager
+def _true_words(rows: list[dict[str, str]]) -> Iterator[None]:
     """The paper's ablation: the true transcript, with its true times, in place of Whisper's."""
     by_file = {row["file_name"]: row for row in rows}
 
-    def draft(pipeline: Pipeline, source: Path, lists: Lists, advance: Any) -> Plans:
-        times = list(map(float, (row := by_file[source.name])["times"].split()))
+    def draft(pipeline: Pipeline, tape: Tape, lists: Lists, advance: Any, passages: Any) -> Plans:
+        times = list(map(float, (row := by_file[tape.path.name])["times"].split()))
         words = list(map(Word, row["text"].split(), times[::2], times[1::2]))
-        return pipeline.find({ALL: Plan(read(source).timeline.seconds, words, [])}, lists)
+        return pipeline.find({ALL: Plan(tape.timeline.seconds, words, [])}, lists)
 
-    return patch.object(Pipeline, "draft", draft)
+    with patch.object(Pipeline, "draft", draft), patch("voiceveil.jobs.crew.Process", InPlace):
+        yield
 
 
 def _plans(vault: Path) -> dict[str, Plan]:

@@ -3,8 +3,8 @@
 import csv
 from pathlib import Path
 
-from voiceveil.media.audiofolder import METADATA, read_rows
 from voiceveil.media.read import read
+from voiceveil.media.sets.audiofolder import METADATA, read_rows
 from voiceveil.units import LISTEN_RATE, Floats
 
 Clips = list[tuple[Floats, str]]

@@ -17,9 +17,9 @@ import numpy as np
 from benchmarks.splicing import store
 from benchmarks.stages import stage_seconds
 from voiceveil import Settings
-from voiceveil.jobs.inputs import find_sources
-from voiceveil.media.audiofolder import METADATA
+from voiceveil.jobs.inputs import list_inputs
 from voiceveil.media.read import read
+from voiceveil.media.sets.audiofolder import METADATA
 from voiceveil.units import LISTEN_RATE
 
 MODES = {"default": [], "--fast": ["--fast"]}
@@ -45,7 +45,7 @@ def _joined(sources: list[Path], target: Path) -> Path:
 
 
 def main(speech: Path, peers: str | None, work: Path, words: bool) -> None:
-    sources = [source.path for source in find_sources([speech], ())[0]]
+    sources = [given.entry.path for given in list_inputs([speech]).inputs]
     if words:
         sources = [_joined(sources, (speech := work / "joined") / "long.wav")]
     lengths = {path: read(path).timeline.seconds for path in sources}

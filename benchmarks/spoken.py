@@ -16,8 +16,8 @@ import torch
 from recipes.augment import hiss, telephone
 from recipes.stock import stock_voices
 from voiceveil.device import Backend
-from voiceveil.media.audiofolder import METADATA
 from voiceveil.media.read import Timeline
+from voiceveil.media.sets.audiofolder import METADATA
 from voiceveil.media.write import write
 from voiceveil.units import FRAME_RATE, LISTEN_RATE, SPEAK_RATE, TICKS_PER_FRAME
 from voiceveil.voice.kokoro import Kokoro

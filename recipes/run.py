@@ -15,7 +15,7 @@ from safetensors.numpy import load_file, save_file
 from voiceveil.atomic import replacing
 from voiceveil.device import Backend
 from voiceveil.listen.encoder import Encoder
-from voiceveil.media.audiofolder import METADATA, read_rows
+from voiceveil.media.sets.audiofolder import METADATA, read_rows
 from voiceveil.voice.full_decoder import FullDecoder
 from voiceveil.voice.kokoro import Kokoro
 from voiceveil.weights import SHIPPED

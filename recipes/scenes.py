@@ -10,8 +10,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from recipes.augment import hiss, music
-from voiceveil.media.audiofolder import METADATA, read_rows
 from voiceveil.media.read import read
+from voiceveil.media.sets.audiofolder import METADATA, read_rows
 from voiceveil.units import LISTEN_RATE
 
 _NOISE_SECONDS = 8

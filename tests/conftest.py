@@ -9,9 +9,10 @@ from helpers import SENTENCES, in_one_voice, plan_of, save, text_of, trimmed
 from hypothesis import settings
 from typer.testing import CliRunner
 
-from voiceveil import Settings
+from voiceveil import Settings, anonymize
 from voiceveil.cli.main import app
 from voiceveil.device import Backend
+from voiceveil.jobs.hands import InPlace
 from voiceveil.listen.transcript import Recognizer
 from voiceveil.pipeline import Pipeline
 from voiceveil.plan import ALL
@@ -48,7 +49,7 @@ def fast():
 
 @pytest.fixture
 def loaded(pipeline, monkeypatch):
-    """Lets runs with the default models share one copy of them, and gives each test the same series of keys."""
+    """Lets runs with the default models share one copy of them in this process, and gives each test the same keys."""
 
     def with_settings(settings):
         (twin := copy.copy(pipeline)).settings = settings
@@ -58,11 +59,21 @@ def loaded(pipeline, monkeypatch):
     monkeypatch.setattr("voiceveil.vault.secrets", SimpleNamespace(token_bytes=draw, token_hex=lambda n: draw(n).hex()))
     pipeline.load_hearing()
     monkeypatch.setattr("voiceveil.pipeline.Pipeline", with_settings)
+    monkeypatch.setattr("voiceveil.jobs.crew.Process", InPlace)
 
 
 @pytest.fixture
 def run(loaded):
     return lambda *words, command="anonymize": CliRunner().invoke(app, [command, *map(str, words)])
+
+
+@pytest.fixture
+def quick(tmp_path, monkeypatch):
+    """A run that needs no model, for tests of the work around the sound."""
+    monkeypatch.setattr("voiceveil.jobs.crew.Process", InPlace)
+    return lambda inputs, output=tmp_path / "out", **settings: anonymize(
+        inputs, output, Settings(**{"voice": "mcadams", "vault": tmp_path / "vault"} | settings)
+    )
 
 
 @pytest.fixture(scope="session")

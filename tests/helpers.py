@@ -1,3 +1,6 @@
+import csv
+import json
+import sys
 import wave
 from pathlib import Path
 
@@ -15,6 +18,7 @@ from voiceveil.voice.lexicon import split_words
 from voiceveil.voice.mix import ROOM_LEVEL
 
 ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-c", "from voiceveil.cli.main import app; app()"]
 RATE = 16000
 SENTENCES = [
     "The children were playing in the garden when it started to rain.",
@@ -35,6 +39,37 @@ def load(path):
     with wave.open(str(path)) as file:
         samples = np.frombuffer(file.readframes(file.getnframes()), "<i2").astype(np.float32) / 32767
         return samples.reshape(-1, file.getnchannels()) if file.getnchannels() > 1 else samples
+
+
+def table(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def json_rows(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def status_of(vault):
+    (path,) = vault.glob("runs/*/status.csv")
+    return table(path)
+
+
+def visible(folder):
+    """The bytes of each file that is not hidden, by its path from the folder."""
+    names = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    return {name: (folder / name).read_bytes() for name in names if "/." not in f"/{name}"}
+
+
+def corpus(folder, count=6):
+    """An audiofolder of tones, for tests of everything but the sound. Ann has the even files, and Bob the odd ones."""
+    rows = ["file_name,speaker,gender,town,text"]
+    for number in range(count):
+        name, gender = [("Ann", "f"), ("Bob", "m")][number % 2]
+        save(folder / f"{name}-{number}.wav", tone(0.5 + number / 100, 120 + 7 * number))
+        rows.append(f"{name}-{number}.wav,{name},{gender},Leeds,take {number}")
+    (folder / "metadata.csv").write_text("\n".join(rows))
+    return folder
 
 
 def in_one_voice(pipeline, source, target, plan=None):

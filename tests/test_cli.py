@@ -4,6 +4,7 @@ import json
 import stat
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -49,8 +50,10 @@ def test_unreadable_files_get_one_line_each_and_the_rest_finish(run, hello, tmp_
     (vault,) = (data_home / "voiceveil" / "vaults").iterdir()
     assert "jane" not in output.name
     assert str(vault) in result.stdout
-    assert Vault.open(vault).sources()[output].name == "jane doe.wav"
-    assert all(stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in [vault, *vault.rglob("*.json")])
+    assert Vault.open(vault).sources()[str(output)].endswith("jane doe.wav")
+    assert all(
+        stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in [vault, *filter(Path.is_file, vault.rglob("*"))]
+    )
     assert json.loads((vault / "vault.json").read_text())["key"] not in result.output
 
 
@@ -83,6 +86,11 @@ def test_fresh_keys_give_unrelated_outputs_and_one_key_the_same_in_any_order(run
         (["-o", "out.wav", "--rttm", "missing.rttm"], "missing.rttm cannot be read"),
         (["-o", "out.wav", "--keep-speaker", "1"], "a time at which they speak"),
         (["-o", "out.wav", "--summary", "in.wav"], "would overwrite an input"),
+        (["-o", "out.wav", "--workers", "0"], "from 1 to 1000"),
+        (["-o", "out.wav", "--time-limit", "nan"], "more than 0 seconds"),
+        (["-o", "out.wav", "--ray", "local"], "a running cluster"),
+        (["-o", "out.wav", "--keep-columns", "age"], "no column age"),
+        (["-o", "out.wav", "--preset", "voiceprivacy", "--words", "tone"], "leave out --words"),
         (["-o", "out.wav", "--always", "missing.txt"], "missing.txt cannot be read"),
     ],
 )
@@ -99,7 +107,7 @@ def test_an_output_that_cannot_be_written_is_a_one_line_error(run, hello, tmp_pa
     (tmp_path / "file").touch()
     result = run(save(tmp_path / "in.wav", hello), "-o", tmp_path / "file" / "out.wav")
     assert result.exit_code == 1
-    assert "in.wav: its output cannot be written" in result.stderr
+    assert "the output cannot be written into" in result.stderr
 
 
 def test_help_loads_no_heavy_library():

@@ -15,6 +15,7 @@ from voiceveil.listen.keypad import keypad_tones
 from voiceveil.listen.lanes import Lane
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.listen.transcript import Recognizer
+from voiceveil.media.read import Tape
 from voiceveil.plan import ALL, Edit, Plan
 from voiceveil.units import samples_of
 from voiceveil.voice.lexicon import sounds
@@ -40,7 +41,7 @@ def veil(loaded, tmp_path):
 
 @pytest.fixture
 def draft(pipeline, tmp_path):
-    return lambda *parts: pipeline.draft(save(tmp_path / "in.wav", np.concatenate(parts)), Lists())[ALL]
+    return lambda *parts: pipeline.draft(Tape(save(tmp_path / "in.wav", np.concatenate(parts))), Lists())[ALL]
 
 
 @pytest.fixture(scope="module")

@@ -23,7 +23,7 @@ def test_what_is_written_reads_back(form, rate, tmp_path):
     if form in ("wav", "flac", "aiff"):
         assert recording.timeline == Timeline(rate, rate + 1)
     else:
-        assert recording.timeline.seconds == pytest.approx(1, abs=0.16)
+        assert recording.timeline.seconds == pytest.approx(1, abs=0.16 if form == "aac" else 0.13)
 
 
 @pytest.mark.parametrize("form", FORMATS)

@@ -1,13 +1,15 @@
 """Where outputs go, who shares a voice, and the vault."""
 
 import json
+from pathlib import Path
 
 import pytest
 from helpers import save, tone
 
 from voiceveil import Settings, UsageError
-from voiceveil.jobs.casting import Casting
-from voiceveil.jobs.tasks import plan_tasks
+from voiceveil.jobs.casting import Casting, Roster
+from voiceveil.jobs.ledger import Ledger
+from voiceveil.jobs.tasks import Destination, plan_tasks
 from voiceveil.vault import Vault
 
 
@@ -18,37 +20,42 @@ def folder(tmp_path):
     return tmp_path / "in"
 
 
+def planned(inputs, output, settings):
+    to = Destination.of(inputs, output, settings)
+    return to.vault, plan_tasks(inputs, to, Ledger(None), settings)[1]
+
+
 def plan(folder, output=None, **settings):
-    return plan_tasks([folder], output or folder.parent / "out", Settings(**settings))[1]
+    return planned([folder], output or folder.parent / "out", Settings(**settings))[1]
 
 
 def seeds(folder, **settings):
     """Of each recording's voice."""
-    vault, tasks, _ = plan_tasks([folder], folder.parent / "out", chosen := Settings(**settings))
-    casts = map(Casting(tasks, chosen.voices, vault, lambda seed, recordings: seed), tasks)
+    vault, tasks = planned([folder], folder.parent / "out", chosen := Settings(**settings))
+    roster, casting = Roster(tasks, chosen, vault), Casting(chosen.voices, vault, lambda seed, recordings: seed)
+    casts = [casting.cast(roster.roles(task), set()) for task in tasks]
     return [cast.voices([cast.label])[0] for cast in casts]
 
 
 def test_kept_names_keep_their_folders_and_new_names_have_none(folder):
     out = folder.parent / "out"
-    kept = [task.target.relative_to(out).as_posix() for task in plan(folder, keep_names=True, format=".MP3")]
+    kept = [task.name for task in plan(folder, keep_names=True, format=".MP3")]
     assert kept == ["a.mp3", "b.mp3", "deep/c.mp3"]
-    assert {(task.target.parent, task.target.suffix, len(task.target.stem)) for task in plan(folder)} == {
-        (out, ".wav", 16)
-    }
+    targets = [Path(task.target) for task in plan(folder)]
+    assert {(target.parent, target.suffix, len(target.stem)) for target in targets} == {(out, ".wav", 16)}
 
 
 def test_audio_with_an_unusual_ending_is_found_and_becomes_wav(folder):
     save(folder / "call.rec", tone(0.1))
     save(folder / "._a.wav", tone(0.1))
-    assert [task.target.name for task in plan(folder, keep_names=True)] == ["a.wav", "b.WAV", "call.wav", "c.wav"]
+    assert [Path(task.target).name for task in plan(folder, keep_names=True)] == ["a.wav", "b.WAV", "call.wav", "c.wav"]
 
 
 def test_copies_get_separate_new_names_but_clashing_kept_names_are_refused(folder):
     (folder / "deep" / "a.wav").write_bytes((folder / "a.wav").read_bytes())
     assert len({task.target for task in plan(folder)}) == 4
     with pytest.raises(UsageError, match="would both become"):
-        plan_tasks([folder / "a.wav", folder / "deep" / "a.wav"], folder.parent / "out", Settings(keep_names=True))
+        planned([folder / "a.wav", folder / "deep" / "a.wav"], folder.parent / "out", Settings(keep_names=True))
 
 
 def test_inputs_are_protected_behind_links_too(folder, tmp_path):
@@ -58,9 +65,9 @@ def test_inputs_are_protected_behind_links_too(folder, tmp_path):
 
 
 def test_a_second_run_does_not_take_outputs_inside_the_input_for_recordings(folder):
-    vault, tasks, _ = plan_tasks([folder], folder / "out", Settings())
-    vault.remember({save(task.target, tone(0.1)): task.source.path for task in tasks})
-    assert plan(folder, folder / "out") == tasks
+    vault, tasks = planned([folder], folder / "out", Settings())
+    vault.remember({str(save(Path(task.target), tone(0.1))): task.source.reel.path for task in tasks})
+    assert [task.target for task in plan(folder, folder / "out")] == [task.target for task in tasks]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +105,7 @@ def test_a_format_1_vault_gives_the_same_voices_and_names_for_good(folder, tmp_p
     (tmp_path / "vault" / "vault.json").write_text(json.dumps({"format": 1, "key": "01" * 32}))
     (folder / "a.wav").write_bytes(b"fixed content")
     task = plan(folder, vault=tmp_path / "vault")[0]
-    assert task.target.name == "e6870387ca2fe5de.wav"
+    assert task.name == "e6870387ca2fe5de.wav"
     assert seeds(folder, vault=tmp_path / "vault")[0] % 10**12 == 502947169260
 
 

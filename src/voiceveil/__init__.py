@@ -2,13 +2,14 @@
 
 import os
 
-# Both libraries read their switch when they load, and every import of ours passes through here first.
+# These libraries read their switch when they load, and every import of ours passes through here first.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 
+from voiceveil.api import anonymize, forget, scan
 from voiceveil.errors import UsageError, VoiceveilError
-from voiceveil.jobs.local import anonymize, scan
-from voiceveil.jobs.report import Failure, Report
+from voiceveil.jobs.report import Failure, Report, Withdrawal
 from voiceveil.settings import Settings
 
-__all__ = ["Failure", "Report", "Settings", "UsageError", "VoiceveilError", "anonymize", "scan"]
+__all__ = ["Failure", "Report", "Settings", "UsageError", "VoiceveilError", "Withdrawal", "anonymize", "forget", "scan"]

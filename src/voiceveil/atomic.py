@@ -19,3 +19,10 @@ def replacing(target: Path) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_private(target: Path, text: str) -> None:
+    """For its owner's eyes only. A path in the text keeps its bytes, even if they are not UTF-8."""
+    with replacing(target) as draft:
+        draft.touch(0o600)
+        draft.write_text(text, encoding="utf-8", errors="surrogateescape", newline="")

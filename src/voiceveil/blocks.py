@@ -1,5 +1,6 @@
 """Sound that passes by in blocks, which have samples along their first axis."""
 
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 
@@ -17,7 +18,7 @@ def resampled(blocks: Iterable[Floats], given: int, wanted: int) -> Iterator[Flo
         return
     resampler = None
     for block in blocks:
-        resampler = resampler or soxr.ResampleStream(given, wanted, block[:1].size or 1)
+        resampler = resampler or soxr.ResampleStream(given, wanted, math.prod(block.shape[1:]))
         yield resampler.resample_chunk(np.ascontiguousarray(block))
     if resampler:
         yield resampler.resample_chunk(block[:0], last=True)

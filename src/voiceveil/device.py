@@ -13,7 +13,8 @@ from voiceveil.int8 import Int8Linear
 
 Layer = Callable[[Tensor], Tensor]
 _GPU_BATCH = 16
-_CORES = min(torch.get_num_threads(), 8)  # with more, the threads mostly wait for Python's lock
+_CORES = torch.get_num_threads()
+_MOST_THREADS = 8  # with more, the threads mostly wait for Python's lock
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,10 @@ class Backend:
     threads: int = 1  # that each work on one clip
 
     @classmethod
-    def fastest(cls, device: torch.device) -> "Backend":
-        """A CPU core is kept busy by one clip, and gains nothing from a batch."""
+    def fastest(cls, device: torch.device, processes: int = 1) -> "Backend":
+        """For one of so many processes. A CPU core is kept busy by one clip, and gains nothing from a batch."""
         if device.type == "cpu":
-            return cls(device, int8=True, threads=_CORES)
+            return cls(device, int8=True, threads=min(max(_CORES // processes, 1), _MOST_THREADS))
         return cls(device, batch=_GPU_BATCH, threads=2 * _GPU_BATCH)
 
     @property

@@ -4,7 +4,6 @@ It bends the formants of the source audio itself: each LPC pole's angle is raise
 """
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -69,7 +68,7 @@ class McAdams:
     def load_hearing(self) -> None:
         """It hears no words."""
 
-    def voice(self, seed: int, recordings: Sequence[Path]) -> float:
+    def voice(self, seed: int, recordings: Sequence[object]) -> float:
         return np.random.default_rng(seed).uniform(0.5, 0.9)
 
     def convert(

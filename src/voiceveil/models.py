@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 class Models:
     def __init__(self, settings: Settings) -> None:
         """Load those that speak, downloading any that are missing. The others wait for their first use."""
-        backend, weights = Backend.fastest(choose_device(settings.device)), Path(settings.weights or SHIPPED)
+        backend = Backend.fastest(choose_device(settings.device), settings.workers or 1)
+        weights = Path(settings.weights or SHIPPED)
         other = WeSpeaker(settings.speaker_encoder) if settings.speaker_encoder else None
         self._settings, self._backend, self.kokoro, self.workers = settings, backend, Kokoro(), Workers(backend.threads)
         self.speakers, flow = SpeakerFlow.load(weights), ContentFlow.load(weights).to(backend.device)

@@ -20,13 +20,14 @@ from voiceveil.listen.keypad import keypad_tones
 from voiceveil.listen.lanes import Lane, lanes_of
 from voiceveil.listen.level import SPEECH_POWER, active_power, power
 from voiceveil.listen.listener import Hearing
+from voiceveil.listen.proofread import proofread
 from voiceveil.listen.speakers import Speaker, by_turns, by_voice
 from voiceveil.listen.timbre import opening, timbre
 from voiceveil.media.output import Output
-from voiceveil.media.read import Tape
+from voiceveil.media.read import Part, Tape
 from voiceveil.models import Models
 from voiceveil.patching import patches
-from voiceveil.plan import Cast, Channels, Plan, Plans, Word
+from voiceveil.plan import Cast, Channels, Passage, Plan, Plans, Word, lanes_for
 from voiceveil.settings import Settings
 from voiceveil.silencing import left_of, silenced
 from voiceveil.source import side_by_side, with_source
@@ -57,13 +58,26 @@ class Pipeline:
         if self.settings.words != "keep":
             self.models.tagger  # noqa: B018
 
-    def draft(self, source: Path, lists: "Lists", advance: Advance = ignore) -> Plans:
+    def draft(self, tape: Tape, lists: "Lists", advance: Advance = ignore, passages: Sequence[Passage] = ()) -> Plans:
         """The words, and the edits that this recording calls for by itself, with no surrogates yet."""
-        lanes, plans, strict = lanes_of(Tape(source)), {}, self.settings.words != "keep"
+        lanes, plans, strict = lanes_of(tape), {}, self.settings.words != "keep"
         for number, (name, lane) in enumerate(lanes.items()):
             plan = self.models.scribe(lane, part_of(advance, number / len(lanes), 1 / len(lanes)), strict)
             plans[name] = plan.with_edits(keypad_tones(lane) if strict and "keypad" in self.settings.entities else [])
-        return self.find(plans, lists) if strict else plans
+        if not strict or not passages:
+            return self.find(plans, lists) if strict else plans
+        from voiceveil.words.find import either
+
+        scores, best, written = self.models.listener.scores if self.settings.language == "en" else None, {}, {}
+        for name, lane in lanes.items():
+            own = [passage for passage in passages if lanes_for(passage, [name])]
+            best[name], written[name] = proofread(lane, plans[name], own, scores, self.models.workers, advance)
+        return either(best, self.find(plans, lists), self.find(written, lists), lists)
+
+    def recall(self, tape: Tape, plans: Plans, advance: Advance) -> Plans:
+        """With the words of the edits that were too secret to store, and that still need surrogates."""
+        lanes = lanes_of(tape, plans)
+        return {name: self.models.scribe.recall(lanes[name], plan, advance) for name, plan in plans.items()}
 
     def find(self, plans: Plans, lists: "Lists") -> Plans:
         from voiceveil.words.find import find
@@ -156,12 +170,12 @@ class Pipeline:
         nearest = self.models.workers.run(partial(self.models.speakers.draw, 0, 1, heard))
         return Voice(nearest.style, math.exp(heard[-1]))
 
-    def voice(self, seed: int, recordings: Sequence[Path]) -> Voice:
+    def voice(self, seed: int, recordings: Sequence[tuple[Path, Part]]) -> Voice:
         """The voice for a secret seed. At the default weight of 0, the speaker's recordings are not even opened."""
         timbres = []
-        for path in recordings if self.settings.voice_weight else []:
+        for path, part in recordings if self.settings.voice_weight else []:
             with suppress(VoiceveilError):  # an unreadable file fails by itself when its turn comes
-                lane = max(lanes_of(Tape(path)).values(), key=lambda lane: lane.loudness.sum())
+                lane = max(lanes_of(Tape(path, part)).values(), key=lambda lane: lane.loudness.sum())
                 timbres += [heard] if (heard := timbre(opening(lane, ~lane.muted))) is not None else []
         weight, mean = (self.settings.voice_weight, np.mean(timbres, axis=0)) if timbres else (0.0, None)
         return self.models.workers.run(lambda: self.models.speakers.draw(seed, weight, mean))

@@ -37,6 +37,11 @@ class Edit:
     text: str = ""  # what was said, unless it is too secret to store
     surrogate: str | None = ""  # what is said instead; None if that is still to be drawn
 
+    @property
+    def forgotten(self) -> bool:
+        """Whether its surrogate has to wait for words that were not stored."""
+        return self.surrogate is None and not self.text
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -88,10 +93,26 @@ Plans = dict[Channels, Plan]  # of one recording
 
 
 @dataclass(frozen=True)
+class Passage:
+    """Of a transcript that came with a recording."""
+
+    text: str
+    start: Seconds | None = None  # None for the recording's own start and end
+    end: Seconds | None = None
+    channels: Channels = ALL
+
+
+def lanes_for(stretch: "Passage | Turn", lanes: Iterable[Channels]) -> list[Channels]:
+    """Those that it may be in."""
+    return [lane for lane in lanes if not lane or not stretch.channels or set(lane) & set(stretch.channels)]
+
+
+@dataclass(frozen=True)
 class Turn:
     start: Seconds
     end: Seconds
     speaker: str
+    channels: Channels = ALL
 
 
 def frames_in(stretches: Iterable[Word | Edit | Turn], frames: int) -> Mask:

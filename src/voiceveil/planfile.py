@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from voiceveil.atomic import replacing
+from voiceveil.atomic import write_private
 from voiceveil.errors import UsageError
 from voiceveil.plan import ALL, Channels, Edit, Plan, Plans, Word
 from voiceveil.settings import CATEGORIES
@@ -18,6 +18,7 @@ FORMATS = ("1", "2")  # the second has a section for each lane, and is written o
 MOST_BYTES = 20_000_000
 _FIELDS = ("format", "source", "sha256", "seconds", "made-by", "options", "checksum")
 _KINDS = ("word", "doubt", *CATEGORIES, "unheard")
+_WORDLESS = ("unheard", "keypad")
 _ARROW = re.compile("-+>|→|=>")
 _TIME = re.compile(r"\d{1,6}([.,]\d*)?")
 _LATE = 0.1  # seconds past the end: the last frame is whole
@@ -45,9 +46,7 @@ def save(path: Path, stored: Stored) -> None:
     form = FORMATS[ALL not in stored.plans]
     values = form, json.dumps(stored.source), stored.digest, seconds, stored.made_by, stored.options
     head = [f"{field} {value}" for field, value in zip(_FIELDS, (*values, _checksum(body)), strict=True)]
-    with replacing(path) as draft:
-        draft.touch(0o600)
-        draft.write_text("\n".join([_GUIDE, *head, "", *body, "end", ""]), encoding="utf-8")
+    write_private(path, "\n".join([_GUIDE, *head, "", *body, "end", ""]))
 
 
 def load(path: Path) -> Stored:
@@ -88,7 +87,7 @@ def load(path: Path) -> Stored:
             raise ValueError("there is no line such as `channel 1`")
     except ValueError as error:
         raise UsageError(f"{path}, line {number}: {error}") from None
-    edited = _checksum(_body(plans)) != head["checksum"].lower()
+    edited = checksum(plans) != head["checksum"].lower()
     return Stored(
         {lane: plans[lane].with_edits([]) for lane in sorted(plans)},
         head["source"],
@@ -126,7 +125,7 @@ def _item(cells: list[str], seconds: float) -> Word | Edit:
     if len(surrogates) > 1:
         raise ValueError("there is more than one arrow")
     if not surrogates:
-        return Edit(start, end, kind, text, "" if kind in ("unheard", "keypad") else None)
+        return Edit(start, end, kind, text, "" if kind in _WORDLESS else None)
     if surrogates[0] and not sounds(surrogates[0]):
         raise ValueError("the surrogate cannot be pronounced; write it in the Latin alphabet")
     if len(surrogates[0].split()) > 1 and len(sounds(surrogates[0])) > _MOST_PHONES_PER_SECOND * (end - start):
@@ -151,12 +150,17 @@ def _lines(plan: Plan) -> list[str]:
 
     rows = [(word.start, word.end, "word" if word.sure else "doubt", clean(word.text)) for word in plan.words]
     for edit in plan.edits:
-        arrow = f" -> {edit.surrogate}" if edit.surrogate or (edit.text and edit.surrogate is not None) else ""
+        spoken = edit.text or edit.kind not in _WORDLESS
+        arrow = f" -> {edit.surrogate}" if edit.surrogate or (edit.surrogate == "" and spoken) else ""
         rows.append((edit.start, edit.end, edit.kind, (clean(edit.text) + arrow).strip()))
     return [
         f"{start:9.3f} {end:9.3f}  {kind:12} {text}".rstrip()
         for start, end, kind, text in sorted(rows, key=lambda row: row[:2])
     ]
+
+
+def checksum(plans: Plans) -> str:
+    return _checksum(_body(plans))
 
 
 def _checksum(body: list[str]) -> str:

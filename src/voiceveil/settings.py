@@ -8,6 +8,7 @@ from typing import Literal, get_args
 
 from voiceveil.errors import UsageError
 
+Preset = Literal["balanced", "voiceprivacy"]
 Words = Literal["replace", "silence", "tone", "keep"]
 Method = Literal["replace", "keep", "mcadams"]
 Voices = Literal["per-speaker", "per-file", "one"]
@@ -33,7 +34,12 @@ Category = Literal[
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 TAGGER = "dslim/bert-base-NER-uncased"
 MOST_FLOW_STEPS = 100
+MOST_WORKERS = 1000
 MOST_SPEAKERS = 50  # in one recording
+
+
+def column_key(name: str) -> str:
+    return "_".join(name.lower().replace("-", " ").split())
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,8 @@ class Kept:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    words: Words | None = None  # replace, except with the McAdams control
+    preset: Preset = "balanced"
+    words: Words | None = None  # replace, except with the McAdams control and for VoicePrivacy
     voice: Method = "replace"
     entities: Sequence[str] = tuple(category for category in CATEGORIES if category != "misc")
     always: Path | str | None = None
@@ -70,7 +77,7 @@ class Settings:
     language: str = "en"
     fast: bool = False
     decoder: Decoders = "light"
-    voices: Voices = "per-speaker"
+    voices: Voices | None = None  # per-speaker, except for VoicePrivacy
     speakers: int | None = None
     rttm: Path | str | None = None
     speaker_encoder: str | None = None
@@ -78,18 +85,25 @@ class Settings:
     keep_video: bool = False
     summary: Path | str | None = None
     keep_names: bool = False
+    keep_columns: Sequence[str] | str = ()
     format: str | None = None
     vault: Path | str | None = None
     device: Device = "auto"
+    workers: int | None = None
+    ray: str | None = None
+    time_limit: float | None = None
     guidance: bool = True
     flow_steps: int = 1
     voice_weight: float = 0.0
     weights: Path | str | None = None
 
     def __post_init__(self) -> None:
-        if self.words is None:
-            object.__setattr__(self, "words", "keep" if self.voice == "mcadams" else "replace")
-        choices = {"words": Words, "voice": Method, "decoder": Decoders, "voices": Voices, "device": Device}
+        if self.challenge:
+            self._fit_challenge()
+        object.__setattr__(self, "words", self.words or ("keep" if self.voice == "mcadams" else "replace"))
+        object.__setattr__(self, "voices", self.voices or "per-speaker")
+        choices = {"preset": Preset, "words": Words, "voice": Method, "decoder": Decoders, "voices": Voices}
+        choices |= {"device": Device}
         for name, kind in (choices | ({"transcript": Transcripts} if self.transcript else {})).items():
             if getattr(self, name) not in get_args(kind):
                 raise UsageError(f"{name} must be one of: {', '.join(get_args(kind))}")
@@ -113,6 +127,31 @@ class Settings:
             raise UsageError("a list of words to remove has no effect if all words are kept")
         if self.language != "en" and self.words != "keep" and not self.tagger:
             raise UsageError(f"to find identifiers in the language {self.language}, name a tagger for it")
+        if self.workers is not None and not 1 <= self.workers <= MOST_WORKERS:
+            raise UsageError(f"the number of workers must be from 1 to {MOST_WORKERS}")
+        if self.ray is not None and self.ray.strip() in ("", "local"):  # with which Ray would start a cluster itself
+            raise UsageError("--ray takes the address of a running cluster; for this machine alone, use --workers")
+        if self.time_limit is not None and not self.time_limit > 0:
+            raise UsageError("the time limit must be more than 0 seconds")
+
+    def _fit_challenge(self) -> None:
+        fixed = {"words": "keep", "voices": "per-file", "format": "wav", "keep_names": True, "speakers": None}
+        for name, value in (fixed | {"rttm": None, "keep_speaker": (), "keep_video": False}).items():
+            if getattr(self, name) and getattr(self, name) != value:
+                raise UsageError(
+                    f"the preset voiceprivacy follows the challenge's rules; leave out --{name}".replace("_", "-")
+                )
+            object.__setattr__(self, name, value)
+
+    @property
+    def challenge(self) -> bool:
+        return self.preset == "voiceprivacy"
+
+    @property
+    def columns(self) -> set[str]:
+        """Those to keep, in lower case."""
+        given = [self.keep_columns] if isinstance(self.keep_columns, str) else self.keep_columns
+        return {column_key(name) for names in given for name in names.split(",")} - {""}
 
     @property
     def kept(self) -> Kept:

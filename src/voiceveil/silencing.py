@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from voiceveil.listen.crosstalk import LONGEST_LAG
 from voiceveil.listen.lanes import Lane
 from voiceveil.plan import Channels, Plan, Plans
 from voiceveil.units import FRAME_RATE, Mask, frames_of
 
-_RINGING, _UNKNOWN_LAG = 0.1, 0.3  # seconds
+_RINGING = 0.1  # seconds
 
 
 def silenced(name: Channels, lanes: Mapping[Channels, Lane], plans: Plans, source_gets_out: bool) -> Mask:
@@ -20,7 +21,7 @@ def silenced(name: Channels, lanes: Mapping[Channels, Lane], plans: Plans, sourc
     lane = lanes[name]
     frames = np.zeros(len(lane.muted), bool)
     for other, plan in plans.items():
-        late = lane.echoes[other] / FRAME_RATE + _RINGING if other in lane.echoes else _UNKNOWN_LAG
+        late = (lane.echoes[other] / FRAME_RATE if other in lane.echoes else LONGEST_LAG) + _RINGING
         for edit in plan.edits:
             span = frames_of(edit.start, edit.end + late * (other != name))
             if other == name or (edit.kind != "unheard" and (source_gets_out or other in lane.echoes)):

@@ -13,18 +13,22 @@ from typing import Any
 
 import platformdirs
 
-from voiceveil.atomic import replacing
+from voiceveil.atomic import write_private
 from voiceveil.errors import UsageError
 
 FORMAT = 1
-_KEY_FILE = "vault.json"
+KEY_FILE = "vault.json"
+_WITHDRAWN = "withdrawn.txt"
 _KEY_BYTES = 32
 
 
 def default_folder(output: Path) -> Path:
     """One vault per output folder, away from anything the user might zip or sync."""
-    name = hashlib.sha256(os.fsencode(output.resolve())).hexdigest()[:16]
-    return platformdirs.user_data_path("voiceveil") / "vaults" / name
+    return platformdirs.user_data_path("voiceveil") / "vaults" / _place(output.resolve())
+
+
+def _place(output: Path | str) -> str:
+    return hashlib.sha256(os.fsencode(output)).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,9 @@ class Vault:
     def open(cls, folder: Path) -> "Vault":
         """Open the vault in `folder`, or make one there if the folder is new or empty."""
         try:
-            if not (folder / _KEY_FILE).exists():
+            if not (folder / KEY_FILE).exists():
                 _create(folder)
-            stored = json.loads((folder / _KEY_FILE).read_bytes())
+            stored = json.loads((folder / KEY_FILE).read_bytes())
             if stored["format"] != FORMAT:
                 raise UsageError(f"the vault {folder} was made by a newer voiceveil; upgrade to open it")
             if len(key := bytes.fromhex(stored["key"])) != _KEY_BYTES:
@@ -47,7 +51,7 @@ class Vault:
         except OSError as error:
             raise UsageError(f"the vault {folder} cannot be opened ({error.strerror})") from error
         except (ValueError, KeyError, TypeError):
-            raise UsageError(f"{folder / _KEY_FILE} is damaged; restore it from a backup") from None
+            raise UsageError(f"{folder / KEY_FILE} is damaged; restore it from a backup") from None
         return cls(folder, key)
 
     def _derive(self, *parts: str) -> bytes:
@@ -63,13 +67,28 @@ class Vault:
     def surrogate_seed(self, label: str) -> int:
         return int.from_bytes(self._derive("surrogate", label))
 
-    def remember(self, sources: dict[Path, Path]) -> None:
-        """Store the source of each output."""
-        self._store_map("names", {str(new.resolve()): str(old.resolve()) for new, old in sorted(sources.items())})
+    def remember(self, sources: dict[str, str]) -> None:
+        """Store the source of each output. Both are real paths."""
+        self._store_map("names", dict(sorted(sources.items())))
 
-    def sources(self) -> dict[Path, Path]:
+    def sources(self) -> dict[str, str]:
         """The source of every output that was planned with this vault."""
-        return {Path(new): Path(old) for stored in self._maps("names") for new, old in stored.items()}
+        return {new: old for stored in self._maps("names") for new, old in stored.items()}
+
+    def run_folder(self, output: str) -> Path | None:
+        """For what belongs to the runs into one output, by its real path."""
+        return self.folder / "runs" / _place(output) if self.folder else None
+
+    def withdrawn(self) -> set[str]:
+        """The labels of speakers, case-folded, and the hashes of recordings, of which nothing more may be made."""
+        if not self.folder or not (path := self.folder / _WITHDRAWN).exists():
+            return set()
+        lines = path.read_text(encoding="utf-8-sig", errors="surrogateescape").casefold().split("\n")
+        return {" ".join(line.split()) for line in lines} - {""}
+
+    def withdraw(self, names: set[str]) -> None:
+        if self.folder:
+            write_private(self.folder / _WITHDRAWN, "".join(f"{name}\n" for name in sorted(self.withdrawn() | names)))
 
     def remember_draws(self, draws: dict[str, int]) -> None:
         """Store which of its seed's voices each label got."""
@@ -82,13 +101,13 @@ class Vault:
     def remember_turns(self, stem: str, rttm: str) -> None:
         """A file that exists may have been corrected, and is left alone."""
         if self.folder and not (path := self.folder / "turns" / f"{stem}-{_hash(rttm)}.rttm").exists():
-            _store(path, rttm)
+            write_private(path, rttm)
 
     def _store_map(self, kind: str, entries: dict[str, Any]) -> None:
         """Every distinct map has its own file, so no run disturbs another's."""
         if self.folder:
             text = json.dumps(entries, indent=1)
-            _store(self.folder / kind / f"{_hash(text)}.json", text)
+            write_private(self.folder / kind / f"{_hash(text)}.json", text)
 
     def _maps(self, kind: str) -> list[dict[str, Any]]:
         """The oldest first."""
@@ -105,12 +124,6 @@ def _hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def _store(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.touch(0o600)
-        draft.write_text(text, encoding="utf-8")
-
-
 def _create(folder: Path) -> None:
     """The vault appears whole, and of two runs that race to make it, both get the winner's key."""
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -121,4 +134,4 @@ def _create(folder: Path) -> None:
         json.dump({"format": FORMAT, "key": secrets.token_hex(_KEY_BYTES)}, draft)
         draft.flush()
         os.fsync(draft.fileno())
-        os.link(draft.name, folder / _KEY_FILE)
+        os.link(draft.name, folder / KEY_FILE)

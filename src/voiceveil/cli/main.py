@@ -3,7 +3,7 @@
 import gc
 import signal
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -12,10 +12,11 @@ import typer
 from typer import Argument, Option
 
 import voiceveil
-from voiceveil.cli.output import progress_bar, say_error, say_report, say_scan
+from voiceveil.cli.output import progress_bar, say_error, say_forgotten, say_found, say_report, say_scan
 from voiceveil.errors import UsageError, VoiceveilError
+from voiceveil.jobs.report import Withdrawal
 from voiceveil.media.formats import FORMATS
-from voiceveil.settings import CATEGORIES, Decoders, Device, Method, Settings, Transcripts, Voices, Words
+from voiceveil.settings import CATEGORIES, Decoders, Device, Method, Preset, Settings, Transcripts, Voices, Words
 
 app = typer.Typer(
     help="Share recorded speech without exposing who spoke.",
@@ -23,10 +24,20 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # those print local variables
 )
-_SPEAKERS, _FINDING, _TUNING = "Who speaks", "Finding identifiers", "For experiments"
-_Inputs = Annotated[list[Path], Argument(metavar="IN...", help="Recordings, or folders of them.", readable=False)]
+_SPEAKERS, _FINDING, _MANY, _TUNING = "Who speaks", "Finding identifiers", "Whole corpora", "For experiments"
+_Inputs = Annotated[
+    list[Path],
+    Argument(metavar="IN...", help="Recordings, folders, Kaldi folders, or Lhotse or NeMo manifests.", readable=False),
+]
 _Device = Annotated[Device, Option(help="Where the models run.")]
-_speaking, _finding = (partial(Option, rich_help_panel=panel) for panel in (_SPEAKERS, _FINDING))
+_speaking, _finding, _many = (partial(Option, rich_help_panel=panel) for panel in (_SPEAKERS, _FINDING, _MANY))
+_Workers = Annotated[
+    int | None, _many(metavar="N", help="Processes, of about 3 GB each. By default one, or all that a cluster holds.")
+]
+_Ray = Annotated[str | None, _many(metavar="ADDRESS", help="Work on this Ray cluster, which shares the files.")]
+_TimeLimit = Annotated[
+    float | None, _many(metavar="SECONDS", help="For each file. By default, 15 minutes without any progress.")
+]
 _Entities = Annotated[
     list[str] | None, _finding(metavar="A,B", help=f"Some of {', '.join(CATEGORIES)}; or all. By default all but misc.")
 ]
@@ -56,6 +67,9 @@ def _exit_on_error() -> Iterator[None]:
 def anonymize(
     inputs: _Inputs,
     output: Annotated[Path, Option("--output", "-o", help="A file for one input file, else a folder.")],
+    preset: Annotated[
+        Preset, Option(help="voiceprivacy keeps words and names, and writes the challenge's layout.")
+    ] = Settings.preset,
     words: Annotated[
         Words | None, Option(help="What becomes of spoken names, numbers and places.", show_default="replace")
     ] = None,
@@ -70,8 +84,12 @@ def anonymize(
         Decoders, Option(help="The light one was distilled from the full one, which is slower.")
     ] = Settings.decoder,
     voices: Annotated[
-        Voices, _speaking(help="Who shares a voice. Speakers come from --rttm, from metadata.csv, or else by ear.")
-    ] = Settings.voices,
+        Voices | None,
+        _speaking(
+            help="Who shares a voice. Speakers come from --rttm, from a data set, or else by ear.",
+            show_default="per-speaker",
+        ),
+    ] = None,
     speakers: Annotated[int | None, _speaking(metavar="N", help="How many people speak in each recording.")] = None,
     rttm: Annotated[Path | None, _speaking(help="Who speaks when: an RTTM file, or a folder of them.")] = None,
     keep_speaker: Annotated[
@@ -90,6 +108,12 @@ def anonymize(
         str | None, Option(metavar="EXT", help=f"One of {', '.join(FORMATS)}. By default the input's, or else wav.")
     ] = None,
     vault: Annotated[Path | None, Option(help="The private folder for the key, the plans and the old names.")] = None,
+    keep_columns: Annotated[
+        list[str] | None, _many(metavar="A,B", help="A data set's columns to copy as they are. Others are left out.")
+    ] = None,
+    workers: _Workers = None,
+    ray: _Ray = None,
+    time_limit: _TimeLimit = None,
     device: _Device = Settings.device,
     entities: _Entities = None,
     always: _Always = None,
@@ -111,6 +135,11 @@ def anonymize(
     """Speak recordings again in voices that belong to nobody, with other names, numbers and places."""
     with _exit_on_error(), progress_bar() as progress:
         settings = Settings(
+            preset=preset,
+            keep_columns=keep_columns or (),
+            workers=workers,
+            ray=ray,
+            time_limit=time_limit,
             words=words,
             voice=voice,
             entities=_categories(entities),
@@ -148,6 +177,9 @@ def anonymize(
 def scan(
     inputs: _Inputs,
     vault: Annotated[Path, Option(help="The private folder that gets the plans.")],
+    workers: _Workers = None,
+    ray: _Ray = None,
+    time_limit: _TimeLimit = None,
     device: _Device = Settings.device,
     entities: _Entities = None,
     always: _Always = None,
@@ -160,6 +192,9 @@ def scan(
     with _exit_on_error(), progress_bar() as progress:
         settings = Settings(
             vault=vault,
+            workers=workers,
+            ray=ray,
+            time_limit=time_limit,
             device=device,
             entities=_categories(entities),
             always=always,
@@ -171,6 +206,24 @@ def scan(
         report = voiceveil.scan(inputs, settings, progress)
     say_scan(report)
     raise typer.Exit(1 if report.failures else 0)
+
+
+@app.command()
+def forget(
+    vault: Annotated[Path, Argument(metavar="VAULT", help="The vault of the runs.", readable=False)],
+    speaker: Annotated[str, Argument(metavar="SPEAKER", help="Their label in the input, or a recording of theirs.")],
+    yes: Annotated[bool, Option("--yes", "-y", help="Delete without asking.")] = False,
+) -> None:
+    """List the outputs of a participant who withdraws, and delete them once you confirm."""
+
+    def confirm(found: Withdrawal) -> bool:
+        say_found(found)
+        with suppress(typer.Abort):  # nobody is there to answer
+            return yes or typer.confirm("Delete them for good?")
+        return False
+
+    with _exit_on_error():
+        say_forgotten(voiceveil.forget(vault, speaker, confirm))
 
 
 @app.command()

@@ -9,12 +9,12 @@ from pathlib import Path
 import rich.progress
 from rich.console import Console
 
-from voiceveil.jobs.local import Progress
-from voiceveil.jobs.report import Report
+from voiceveil.api import Progress
+from voiceveil.jobs.report import Report, Withdrawal
 from voiceveil.jobs.summary import counted, identifiers, one_line, stretches, summary
 from voiceveil.settings import Settings
 
-_MOST_LISTED = 10
+_MOST_LISTED, _MOST_ERRORS = 10, 50
 
 
 def say_error(text: str) -> None:
@@ -22,8 +22,11 @@ def say_error(text: str) -> None:
 
 
 def _say_failures(report: Report) -> str:
-    for failure in report.failures:
+    listed = report.failures[: _MOST_ERRORS if report.status else None]
+    for failure in listed:
         say_error(f"{failure.source}: {failure.cause}")
+    if len(listed) < len(report.failures):
+        say_error(f"{len(report.failures) - len(listed)} more are in {report.status}")
     failed = f" {len(report.failures)} failed." if report.failures else ""
     if not report.outputs:
         print(f"Nothing was written.{failed}")
@@ -51,14 +54,45 @@ def say_report(report: Report, output: Path, settings: Settings) -> None:
     failed = _say_failures(report)
     if not report.outputs:
         return
-    place = next(iter(report.outputs.values())) if len(report.outputs) == 1 else output
+    place = next(iter(report.outputs.values())) if len(report.outputs) == 1 and not report.manifests else output
     written = counted(len(report.outputs), "recording")
     if settings.voice == "replace":
         written += f" in {counted(report.voices, 'new voice')}"
     print(one_line(f"Wrote {written} to {place}.{failed}"))
+    if report.resumed:
+        print(f"An earlier run had made {report.resumed} of them.")
+    if report.dropped_columns:
+        print(one_line(f"Left out, unless named in --keep-columns: {', '.join(report.dropped_columns)}."))
+    if report.set_aside:
+        print(f"Moved {counted(report.set_aside, 'earlier output')} into the vault, since the source has changed.")
+    if report.left:
+        print(f"The folder also holds {counted(report.left, 'earlier output')} of other inputs, left as they were.")
+    if report.status and len(report.outputs) + len(report.failures) > 1:
+        print(one_line(f"The status of each input is in {report.status}"))
     if report.vault:
         print(one_line(f"Keep the vault private, as it holds the key, the plans and the old names: {report.vault}"))
     print(f"\n{summary(report, settings, _MOST_LISTED)}", end="")
+
+
+def say_found(found: Withdrawal) -> None:
+    shared = set(found.shared)
+    for path in found.outputs:
+        print(one_line(f"{path}{'  (others speak in it too)' * (path in shared)}"))
+    for path in found.private:
+        print(one_line(str(path)))
+    for path in found.missing:
+        print(one_line(f"No longer where it was written, so look for it yourself: {path}"))
+    print(
+        f"Found {counted(len(found.outputs), 'output file')}, and {counted(len(found.private), 'file')} in the vault."
+    )
+
+
+def say_forgotten(found: Withdrawal) -> None:
+    if not found.deleted:
+        print("Nothing was deleted. Answer yes, or give --yes, to delete them.")
+        return
+    print("Deleted them, with their rows in the manifests. Later runs with this vault refuse their recordings.")
+    print(f"Their {counted(len(found.sources), 'source')} and any copies that you shared are yours to delete.")
 
 
 @contextmanager

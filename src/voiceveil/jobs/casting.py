@@ -2,72 +2,136 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from voiceveil.jobs.reel import Reel
 from voiceveil.jobs.tasks import Task
-from voiceveil.plan import Cast
-from voiceveil.settings import Voices
+from voiceveil.media.read import Part
+from voiceveil.plan import Cast, Turn
+from voiceveil.settings import Settings
 from voiceveil.vault import Vault
 
 _DRAWS = 24
+_MOST_HEARD = 32  # of a speaker's recordings, where their voice shapes the new one
+Recordings = tuple[tuple[Path, Part], ...]
+
+
+def _name(sharing: str | None, digest: str, label: str | None, place: int) -> str:
+    """Part of the stored format: it seeds the voice. `place` counts a recording's speakers that have no label."""
+    if sharing == "one":
+        return "one"
+    if sharing == "per-speaker" and label:
+        return f"speaker/{label}"
+    return f"file/{digest}" + (f"/{place}" if place and sharing == "per-speaker" else "")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """All that a worker needs to cast one recording."""
+
+    digest: str
+    label: str | None
+    turns: list[Turn] | None
+    draws: dict[str, int]
+    recordings: dict[str, Recordings]
+
+
+class Roster:
+    """A run's speakers. Labelled ones are cast first and for good, whatever the order of the files."""
+
+    def __init__(self, tasks: Sequence[Task], settings: Settings, vault: Vault) -> None:
+        self._settings, self._vault, self._draws = settings, vault, vault.draws()
+        reels: dict[str, list[Reel]] = defaultdict(list)
+        met: dict[str, set[str]] = defaultdict(set)
+        for task in tasks:
+            names = self._names(task, task.labels)
+            for name in names | self._names(task, {None}) if settings.voice_weight else []:
+                reels[name].append(task.source.reel)
+            for name in names if settings.voices == "per-speaker" else []:
+                met[name] |= names
+        self._reels = {name: own[:_MOST_HEARD] for name, own in reels.items()}
+        self._new = {name: met[name] - {name} for name in sorted(met.keys() - self._draws.keys())}
+
+    def _names(self, task: Task, labels: set[str] | set[None]) -> set[str]:
+        return {_name(self._settings.voices, task.source.digest, label, 0) for label in labels}
+
+    def _recordings(self, names: set[str]) -> dict[str, Recordings]:
+        return {n: tuple((Path(reel.path), reel.part) for reel in self._reels[n]) for n in names if n in self._reels}
+
+    def settle(self, audition: Callable[..., dict[str, int]]) -> None:
+        """`audition` is `Casting.audition`, wherever the models are."""
+        draws, meeting = dict.fromkeys(self._new, 0), {name: others for name, others in self._new.items() if others}
+        if meeting:
+            names = set(meeting).union(*meeting.values())
+            draws |= audition(meeting, {n: self._draws[n] for n in names & self._draws.keys()}, self._recordings(names))
+        self._vault.remember_draws(draws)
+        self._draws |= draws
+
+    def roles(self, task: Task) -> Roles:
+        names = self._names(task, task.labels)
+        draws, recordings = {n: self._draws[n] for n in names if n in self._draws}, names | self._names(task, {None})
+        # With any label, a recording counts as one speaker's. In this preset, the label does not reach the voice.
+        label = "utterance" if self._settings.challenge else task.label
+        return Roles(task.source.digest, label, task.turns, draws, self._recordings(recordings))
+
+    def shaping(self, task: Task) -> list[str]:
+        """The recordings that have a say in its voices."""
+        if not self._reels:
+            return []
+        names = sorted(self._names(task, task.labels) | self._names(task, {None}))
+        return [reel.digest for name in names for reel in self._reels[name]]
 
 
 class Casting:
-    def __init__(
-        self, tasks: Sequence[Task], sharing: Voices, vault: Vault, draw: Callable[[int, list[Path]], Any]
-    ) -> None:
-        """Labelled speakers are cast now and for good, so that the order of the files makes no difference."""
-        self._sharing, self._vault, self._draw, self._lock = sharing, vault, draw, threading.Lock()
-        self._voice, self._draws = lru_cache(4096)(self._drawn), vault.draws()
-        self._recordings: dict[str, list[Path]] = defaultdict(list)
-        self.used: dict[Path, set[str]] = {}  # the names of each source's voices
-        met: dict[str, set[str]] = defaultdict(set)
-        for task in tasks:
-            names = {self._name(task, label, 0) for label in task.labels}
-            for name in names | {self._name(task, None, 0)}:
-                self._recordings[name].append(task.source.path)
-            for name in names if sharing == "per-speaker" else []:
-                met[name] |= names
-        new = sorted(met.keys() - self._draws.keys())
-        for name in new:
-            self._draws[name] = self._unlike(
-                name, [self._voice(o, self._draws[o]) for o in met[name] & self._draws.keys()]
-            )
-        vault.remember_draws({name: self._draws[name] for name in new})
+    def __init__(self, sharing: str | None, vault: Vault, draw: Callable[[int, Recordings], Any]) -> None:
+        self._sharing, self._lock = sharing, threading.Lock()
+        self._voice = lru_cache(4096)(
+            lambda name, number, heard: draw(vault.voice_seed(f"{name}\n{number}" if number else name), heard)
+        )
 
-    def __call__(self, task: Task) -> Cast:
-        return Cast(partial(self._voices, task), task.label, task.turns)
+    def audition(
+        self,
+        met: Mapping[str, set[str]],
+        draws: dict[str, int],
+        recordings: Mapping[str, Recordings],
+        advance: Callable[[float], None],
+    ) -> dict[str, int]:
+        """A draw for each new name, given whom it meets."""
+        for name, others in met.items():
+            advance(0)
+            cast = [self._voice(other, draws[other], recordings.get(other, ())) for other in others & draws.keys()]
+            draws[name] = self._unlike(name, cast, recordings.get(name, ()))
+        return {name: draws[name] for name in met}
 
-    def _name(self, task: Task, label: str | None, place: int) -> str:
-        """Part of the stored format: it seeds the voice. `place` counts a recording's speakers that have no label."""
-        if self._sharing == "one":
-            return "one"
-        if self._sharing == "per-speaker" and label:
-            return f"speaker/{label}"
-        return f"file/{task.source.digest}" + (f"/{place}" if place and self._sharing == "per-speaker" else "")
+    def cast(self, roles: Roles, used: set[str]) -> Cast:
+        """The names of the voices that are asked for are added to `used`."""
 
-    def _drawn(self, name: str, number: int) -> Any:
-        recordings = self._recordings.get(name) or self._recordings[name.rpartition("/")[0]]
-        return self._draw(self._vault.voice_seed(f"{name}\n{number}" if number else name), recordings)
+        def heard(name: str) -> Recordings:
+            return roles.recordings.get(name) or roles.recordings.get(name.rpartition("/")[0], ())
 
-    def _unlike(self, name: str, others: Sequence[Any]) -> int:
+        def voices(labels: list[str | None]) -> list[Any]:
+            names = [_name(self._sharing, roles.digest, own, labels[:n].count(None)) for n, own in enumerate(labels)]
+            with self._lock:
+                found = {n: self._voice(n, roles.draws[n], heard(n)) for n in names if n in roles.draws}
+                for name in names:
+                    if name not in found:
+                        found[name] = self._voice(
+                            name, self._unlike(name, list(found.values()), heard(name)), heard(name)
+                        )
+            used.update(names)
+            return [found[name] for name in names]
+
+        return Cast(voices, roles.label, roles.turns)
+
+    def _unlike(self, name: str, others: Sequence[Any], heard: Recordings) -> int:
         """The first of a name's voices that is clearly none of the others, or else the one that is least like any."""
         distances = []
-        for number in range(_DRAWS if others else 0):
-            distances.append(min(map(self._voice(name, number).distance, others)))
+        for number in range(_DRAWS if others and hasattr(others[0], "distance") else 0):  # McAdams' are mere numbers
+            distances.append(min(map(self._voice(name, number, heard).distance, others)))
             if distances[-1] >= 1:
                 break
         return distances.index(max(distances)) if distances else 0
-
-    def _voices(self, task: Task, labels: list[str | None]) -> list[Any]:
-        names = [self._name(task, label, labels[:place].count(None)) for place, label in enumerate(labels)]
-        with self._lock:
-            voices = {name: self._voice(name, self._draws[name]) for name in names if name in self._draws}
-            for name in names:
-                if name not in voices:
-                    voices[name] = self._voice(name, self._unlike(name, list(voices.values())))
-            self.used[task.source.path] = set(names)
-        return [voices[name] for name in names]

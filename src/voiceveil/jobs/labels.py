@@ -1,28 +1,28 @@
-"""What the user says of who speaks: a speaker for each file in `metadata.csv`, or turns in RTTM."""
+"""What the user says of who speaks: a data set's speakers, or turns in RTTM."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
-from pathlib import Path
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
 
 from voiceveil.errors import UsageError
-from voiceveil.jobs.inputs import Source
-from voiceveil.media.audiofolder import METADATA, read_speakers
+from voiceveil.jobs.sources import Source
+from voiceveil.media.read import MOST_HOURS
 from voiceveil.media.rttm import name_of, read_turns
 from voiceveil.plan import Turn
 from voiceveil.settings import MOST_SPEAKERS
 
 
-def listed_speakers(sources: Sequence[Source]) -> list[str | None]:
-    table_in = cache(lambda folder: read_speakers(folder / METADATA) if (folder / METADATA).is_file() else {})
-    return [_listed_speaker(source, table_in) for source in sources]
-
-
-def _listed_speaker(source: Source, table_in: Callable[[Path], dict[str, str]]) -> str | None:
-    """From the nearest table between the file and the folder that was named."""
-    for folder in source.path.parents[: len(source.name.parts)]:
-        if speaker := table_in(folder).get(source.path.relative_to(folder).as_posix().casefold()):
-            return speaker
-    return None
+def listed_speakers(source: Source, exact: bool) -> tuple[str | None, list[Turn] | None]:
+    """The label of its only utterance, or else its turns. If `exact`, also the times of an only utterance count."""
+    spoken = [(one, one.speaker.casefold()) for one in source.given.entry.utterances if one.speaker]
+    untimed = all(one.start is None for one, _ in spoken)
+    if len({label for _, label in spoken}) == 1 and (untimed or (len(spoken) == 1 and not exact)):
+        return spoken[0][1], None
+    turns = [
+        Turn(max(one.start, 0), MOST_HOURS * 3600 if one.end is None else one.end, label, tuple(one.channels))
+        for one, label in spoken
+        if one.start is not None
+    ]
+    return None, sorted(turns, key=lambda turn: turn.start) or None
 
 
 def given_turns(sources: Sequence[Source], rttm: Path) -> list[list[Turn] | None]:
@@ -37,9 +37,12 @@ def given_turns(sources: Sequence[Source], rttm: Path) -> list[list[Turn] | None
         return list(turns.values())
     found = []
     for source in sources:
-        ways = source.name.as_posix(), source.name.with_suffix("").as_posix(), source.name.name, source.name.stem
+        whole, path = source.given.name, source.given.entry.path
+        ways = whole, whole.removesuffix(PurePosixPath(whole).suffix), path.name, path.stem
         name = next((name for name in map(name_of, ways) if name in turns), None)
         if name and (other := claimed.setdefault(name, source)).digest != source.digest:
-            raise UsageError(f"{name} in {rttm} could be {other.path} or {source.path}; give its folder too")
+            raise UsageError(
+                f"{name} in {rttm} could be {other.given.shown} or {source.given.shown}; give its folder too"
+            )
         found.append(turns[name] if name else None)
     return found

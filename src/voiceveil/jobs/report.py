@@ -22,7 +22,23 @@ class Report:
     identifiers: dict[str, int] = field(default_factory=dict)  # how many were found, by category
     unheard: dict[Path, list[tuple[float, float]]] = field(default_factory=dict)  # seconds of speech without words
     accounts: dict[Path, Account] = field(default_factory=dict)  # by source
-    reformatted: list[Path] = field(
-        default_factory=list
-    )  # sources that became WAV, since their format cannot be written
+    reformatted: list[Path] = field(default_factory=list)  # sources whose format cannot be written, which became WAV
     summary: str = ""
+    status: Path | None = None  # the file with a line for each input
+    manifests: list[Path] = field(default_factory=list)
+    dropped_columns: list[str] = field(default_factory=list)
+    resumed: int = 0  # how many of the outputs an earlier run had made
+    set_aside: int = 0  # earlier outputs that were moved into the vault, since their sources have changed
+    left: int = 0  # earlier outputs in the same folder that this run has no say in
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    """What was made of a participant's speech."""
+
+    outputs: list[Path]
+    shared: list[Path]  # the outputs in which others speak too
+    missing: list[Path]  # outputs that are no longer where they were written
+    private: list[Path]  # plans and turns in the vault
+    sources: list[Path]  # which are never touched
+    deleted: bool = False

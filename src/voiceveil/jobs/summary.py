@@ -106,7 +106,8 @@ def _model(name: str) -> str:
 
 def _methods(report: Report, settings: Settings) -> Iterator[str]:
     minutes = sum(account.seconds for account in report.accounts.values()) / 60
-    yield f"The audio ({counted(len(report.outputs), 'recording')}, {minutes:.1f} min) was processed locally"
+    place = "on a Ray cluster" if settings.ray else "locally"
+    yield f"The audio ({counted(len(report.outputs), 'recording')}, {minutes:.1f} min) was processed {place}"
     yield f"with voiceveil {version('voiceveil')} (PyTorch {version('torch')}, PyAV {version('av')})."
     if settings.voice == "mcadams":
         yield "It was filtered with the McAdams transform, which is a control and does not protect anyone."
@@ -120,7 +121,8 @@ def _methods(report: Report, settings: Settings) -> Iterator[str]:
             if settings.rttm
             else f"told apart with {encoder}, or taken from supplied labels"
         )
-        sharing = {"per-speaker": "speaker", "per-file": "recording", "one": "run"}[settings.voices]
+        sharing = {"per-speaker": "speaker", "per-file": "recording", "one": "run"}[str(settings.voices)]
+        told = "not told apart" if settings.challenge else told
         yield f"Speakers were {told}{f' ({settings.speakers} per recording)' if settings.speakers else ''}."
         yield f"Speech was synthesized anew from its content, timing and melody, in one invented voice per {sharing}"
         yield f"({_choices(settings)})."

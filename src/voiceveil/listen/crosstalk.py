@@ -9,7 +9,8 @@ from voiceveil.listen.level import active_power
 from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Mask
 
 _SECOND = FRAME_RATE * TICKS_PER_FRAME  # ticks
-_LAGS = range(-2, 6 * _SECOND // 10)
+LONGEST_LAG = 0.6  # seconds
+_LAGS = range(-2, round(LONGEST_LAG * _SECOND))
 _ACTIVE, _FLOOR = 18, 80  # dB below the level of a channel's speech
 _RISE = 3  # ticks over which changes of level are compared
 _ALIKE, _CHANCE = 0.25, 9.0  # the least correlation of those changes; and the least times the root of their number

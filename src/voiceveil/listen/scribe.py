@@ -79,6 +79,18 @@ class Scribe:
         heard = self._recognize(clip)
         return heard.words if heard.odds[heard.language] > _UNLIKELY else []
 
+    def recall(self, lane: Lane, plan: Plan, advance: Callable[[float], None]) -> Plan:
+        """Hears the forgotten edits again, in the same chunks as at first."""
+        lost = [edit for edit in plan.edits if edit.forgotten]
+        wanted = frames_in(lost, len(lane.muted))
+        chunks, words = [chunk for chunk in lane.chunks() if wanted[chunk.start : chunk.stop].any()], []
+        heard = self._workers.map(self._hear, lane.clips([(chunk.first, chunk.last) for chunk in chunks]))
+        for chunk, (_, _, found) in zip(chunks, heard, strict=True):
+            words += _within(found, chunk.first, (chunk.start, chunk.stop))
+            advance(chunk.stop / len(wanted))
+        texts = {e: " ".join(word.text for word in words if e.start <= word.middle <= e.end) for e in lost}
+        return replace(plan, edits=[replace(edit, text=texts.get(edit, edit.text)) for edit in plan.edits])
+
     def _foreign(self, lane: Lane, speech: Mask, fits: Mask) -> list[Stretch]:
         stretches = list(suspects(speech, fits))
         verdicts = self._workers.map(self._identify, lane.clips(list(map(_widened, stretches))))

@@ -10,7 +10,7 @@ from scipy.ndimage import distance_transform_edt
 from voiceveil.account import Person
 from voiceveil.listen.diarize import centres_of, diarize
 from voiceveil.listen.listener import Hearing
-from voiceveil.plan import Channels, Edit, Plans, Turn, frames_in
+from voiceveil.plan import Channels, Edit, Plans, Turn, frames_in, lanes_for
 from voiceveil.units import FRAME_RATE, Floats, Ints, Mask, Stretch, frames_of, spans
 from voiceveil.voice.phones import LEAD_FRAMES, PAUSE, sounding
 
@@ -67,10 +67,11 @@ def by_voice(
     return _in_order(speakers)
 
 
-def by_turns(hearings: Mapping[Channels, Hearing], plans: Plans, turns: Sequence[Turn]) -> list[Speaker]:
+def by_turns(hearings: Mapping[Channels, Hearing], plans: Plans, all_turns: Sequence[Turn]) -> list[Speaker]:
     """Where turns overlap, a lane gives its speech to whoever has the most of it otherwise."""
-    speakers, labels = [], sorted({turn.speaker for turn in turns})
+    speakers, labels = [], sorted({turn.speaker for turn in all_turns})
     for lane, hearing in hearings.items():
+        turns = [turn for turn in all_turns if lanes_for(turn, [lane])]
         speech, shares, edits = hearing.phones != PAUSE, Counter[str](), _spoken(plans, lane)
         alone = speech & (sum((frames_in([t for t in turns if t.speaker == s], len(speech)) for s in labels), 0) == 1)
         for turn in turns:

@@ -19,6 +19,7 @@ _LOST_SECONDS = 0.25  # codecs pad and trim by less than this
 # Containers whose stated length is exact. MP3 and raw AAC, for example, may only guess it from the bit rate.
 _EXACT_LENGTH = ("flac", "mov", "aiff")
 _SLIP = 0.02  # seconds by which a picture may run ahead of its sound
+_RUN_UP, _OVERSHOOT = 1.0, 0.5  # seconds: for a decoder to settle before a part, and of one past the end of its file
 _PADDING = 2048  # samples
 _BLOCK = 32_768  # samples
 _REMEMBERED = 120 * LISTEN_RATE  # samples. A recording with no more than this is decoded only once for listening.
@@ -37,6 +38,18 @@ class Timeline:
         return self.samples / self.rate
 
 
+@dataclass(frozen=True, slots=True)
+class Part:
+    """Of a file: what a data set takes to be a recording."""
+
+    channels: tuple[int, ...] = ()  # counted from 0; none stands for all
+    start: Seconds = 0
+    end: Seconds | None = None
+
+
+WHOLE = Part()
+
+
 @dataclass
 class Coding:
     """How a recording was stored. None of it comes from tags."""
@@ -50,7 +63,7 @@ class Coding:
 
 @dataclass(frozen=True)
 class Recording:
-    samples: Floats  # mono, at the rate that was asked for
+    samples: Floats  # mono, at LISTEN_RATE
     timeline: Timeline
 
 
@@ -83,15 +96,18 @@ class Tape:
     A damaged file is an error, never a shorter recording.
     """
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.coding = path, Coding()
+    def __init__(self, path: Path, part: Part = WHOLE) -> None:
+        self.path, self._part, self.coding = path, part, Coding()
         self._timeline: Timeline | None = None
         self._heard: list[Floats] | None = None
         with opened(path) as container:
             stream, self.tracks = _track(container), len(container.streams.audio)
-            first = next(_blocks(container, stream, Coding()), None)  # a header can be wrong, as with HE-AAC
+            first = next(_blocks(container, stream, self.coding), None)  # a header can be wrong, as with HE-AAC
             self.rate: int = first[1] if first else stream.rate
             self.channels: int = first[0].shape[1] if first else stream.channels
+        if part.channels and max(part.channels) >= self.channels:
+            raise VoiceveilError(f"it has no channel {max(part.channels) + 1}")
+        self._origin, self.channels = self.coding.start, len(part.channels) or self.channels
 
     @property
     def timeline(self) -> Timeline:
@@ -114,31 +130,53 @@ class Tape:
             self._heard = kept
 
     def _decoded(self) -> Iterator[Floats]:
+        part, count = self._part, 0
         with opened(self.path) as container:
-            stream, count = _track(container), 0
+            stream = _track(container)
             coding = Coding(
                 stream.codec_context.codec.canonical_name, stream.format.name[:3] == "s32", _made_at(stream)
             )
-            # The last frame of AAC is whole, and only the container knows how much of it is padding.
-            end = round(_stated(stream) * self.rate) if container.format.name.startswith("mov") else 0
-            for block, rate in _blocks(container, stream, coding):
-                if 0 < count + len(block) - end < _PADDING and end:
-                    block = block[: max(0, end - count)]
-                _check_limits(rate, block.shape[1], (count := count + len(block)) / rate)
-                yield block
-            if container.format.name.startswith(_EXACT_LENGTH) and count / self.rate < _stated(stream) - _LOST_SECONDS:
-                raise VoiceveilError(
-                    f"the audio stops at {count / self.rate:.1f} s of {_stated(stream):.1f} s; the file is damaged"
-                )
+            first, stop = round(part.start * self.rate), None if part.end is None else round(part.end * self.rate)
+            for place, block in self._placed(container, stream, coding):
+                if stop is not None and place >= stop:
+                    break
+                if len(own := block[max(0, first - place) : None if stop is None else stop - place]):
+                    count += len(own)
+                    yield own[:, part.channels] if part.channels else own
+        if (first and not count) or part.start + count / self.rate < (part.end or 0) - _OVERSHOOT:
+            raise VoiceveilError(f"the stretch from {part.start:g} s that is listed for it runs past its end")
         if self._timeline not in (None, timeline := Timeline(self.rate, count, self.channels)):
             raise VoiceveilError("the file changed while it was worked on")
         self._timeline, self.coding = timeline, coding
 
+    def _placed(
+        self, container: av.container.InputContainer, stream: av.AudioStream, coding: Coding
+    ) -> Iterator[tuple[int, Floats]]:
+        """Blocks from a little before the part, each with the number of its first sample."""
+        if skipping := self._part.start > 2 * _RUN_UP:
+            container.seek(round((self._origin + self._part.start - _RUN_UP) / (stream.time_base or 1)), stream=stream)
+        # The last frame of AAC is whole, and only the container knows how much of it is padding.
+        end, count = round(_stated(stream) * self.rate) if container.format.name.startswith("mov") else 0, 0
+        for block, rate in _blocks(container, stream, coding):
+            if skipping:
+                count, skipping = round((coding.start - self._origin) * rate), False
+                if count > self._part.start * rate:
+                    raise VoiceveilError(f"the place {self._part.start:g} s cannot be found in it")
+            if 0 < count + len(block) - end < _PADDING and end:
+                block = block[: max(0, end - count)]
+            _check_limits(rate, block.shape[1], (count + len(block)) / rate)
+            yield count, block
+            count += len(block)
+        if container.format.name.startswith(_EXACT_LENGTH) and count / self.rate < _stated(stream) - _LOST_SECONDS:
+            raise VoiceveilError(
+                f"the audio stops at {count / self.rate:.1f} s of {_stated(stream):.1f} s; the file is damaged"
+            )
 
-def read(path: Path, rate: int = LISTEN_RATE) -> Recording:
+
+def read(path: Path) -> Recording:
     """All of a short recording, as the mean of its channels."""
     tape = Tape(path)
-    channels = np.concatenate([np.zeros((0, tape.channels), np.float32), *tape.play(rate)])
+    channels = np.concatenate([np.zeros((0, tape.channels), np.float32), *tape.play()])
     return Recording(channels @ mixing(channels.T @ channels), tape.timeline)
 
 

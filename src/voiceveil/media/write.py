@@ -1,5 +1,6 @@
 """Fresh files, with nothing in them but the samples given and, if it is asked for, a picture."""
 
+import io
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from fractions import Fraction
@@ -72,13 +73,11 @@ def _fitted(blocks: Iterator[Floats], count: int, channels: int, gaps: dict[int,
 
 
 def _write_vorbis(draft: Path, blocks: Iterable[Floats], rate: int, channels: int) -> None:
-    """PyAV's wheels have no Vorbis encoder worth using."""
-    with (
-        draft.open("wb") as file,
-        soundfile.SoundFile(file.fileno(), "w", rate, channels, "VORBIS", None, "OGG", False) as sound,
-    ):
+    """PyAV's wheels have no Vorbis encoder worth using. libsndfile's says nothing if the disk is full."""
+    with soundfile.SoundFile(encoded := io.BytesIO(), "w", rate, channels, "VORBIS", None, "OGG") as sound:
         for block in blocks:
             sound.write(block)
+    draft.write_bytes(encoded.getbuffer())
 
 
 def _write(

@@ -152,12 +152,12 @@ def as_spoken(scores: Floats, words: Sequence[Word]) -> list[Word]:
     ]
 
 
-def align_words(scores: Floats, words: Sequence[Word]) -> Alignment:
+def align_words(scores: Floats, words: Sequence[Word], timed: bool = True) -> Alignment:
     """No word owns a frame if the transcript as a whole does not fit."""
     parts = [(number, part) for number, word in enumerate(words) for part in spoken(word.text)]
     trust = [_TRUST if words[number].sure else 1 for number, _ in parts]
     ways = [_ARTICLE if words[number].text == "a" else sound_out(part) for number, part in parts]
-    found = align(scores, ways, GUIDANCE, trust, [words[n] for n, _ in parts])
+    found = align(scores, ways, GUIDANCE, trust, [words[n] for n, _ in parts if timed])
     if np.sum((found.owners >= 0) & sounded(scores, found.phones)) < _LEAST_FIT * np.sum(found.phones > SPACE):
         return Alignment(unguided(scores)[0], np.ones(len(scores), bool), np.full(len(scores), -1))
     return Alignment(found.phones, found.free, np.array([*(number for number, _ in parts), -1])[found.owners])

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from voiceveil.plan import Channels, Edit, Kind, Plan, Plans, Word
@@ -50,6 +51,33 @@ def find(
         name: _edited(plan, [owner for owner, lane in zip(owners, lanes, strict=True) if lane == name], spans)
         for name, plan in plans.items()
     }
+
+
+def either(plans: Plans, heard: Plans, written: Plans, lists: Lists) -> Plans:
+    """The plans with every edit that is found in either of two readings of their words."""
+    known = Known([*heard.values(), *written.values()], lists)
+    return {name: _united(plan, known.spread(heard[name]), known.spread(written[name])) for name, plan in plans.items()}
+
+
+def _united(plan: Plan, heard: Plan, written: Plan) -> Plan:
+    """Two edits that mostly overlap become one."""
+    found = [(edit, reading is written) for reading in (heard, written) for edit in reading.edits]
+    edits: list[tuple[Edit, bool]] = []
+    for edit, spelled in sorted(found, key=lambda entry: entry[0].start):
+        if edits and (shared := min(edits[-1][0].end, edit.end) - edit.start) > 0:
+            last, last_spelled = edits.pop()
+            if shared > min(last.end - last.start, edit.end - edit.start) / 2:
+                winner, spelled = max((last, last_spelled), (edit, spelled), key=lambda entry: _rank(*entry))
+                edit = replace(winner, start=last.start, end=max(last.end, edit.end))
+            else:
+                edits.append((replace(last, end=edit.start), last_spelled))
+        edits.append((edit, spelled))
+    return replace(plan, edits=[]).with_edits(edit for edit, _ in edits)
+
+
+def _rank(edit: Edit, spelled: bool) -> tuple[bool, bool, float]:
+    """A card number must stay one, so that it is not stored. Written names are spelled better than heard ones."""
+    return edit.kind == "card", bool(edit.text), (edit.end - edit.start) * (1.3 if spelled else 1)
 
 
 def _conversation(plans: Plans) -> tuple[list[Channels], list[Word]]:
@@ -165,11 +193,12 @@ def _owners(text: Text, spans: Sequence[Span]) -> list[int | None]:
 
 
 def _edited(plan: Plan, owners: Sequence[int | None], spans: Sequence[Span]) -> Plan:
+    """Sure words without a length are those of a transcript that were never said."""
     words, edits, before = plan.words, [], 0.0
     for owner, group in groupby(range(len(words)), owners.__getitem__):
         first, stop = (places := list(group))[0], places[-1] + 1
         start, end = min(words[n].start for n in places), max(words[n].end for n in places)
-        if owner is not None:
+        if owner is not None and not all(words[n].end == words[n].start and words[n].sure for n in places):
             after = words[stop].start if stop < len(words) else plan.seconds
             if stop < len(words) and owners[stop] is not None:  # two edits share the pause between them
                 end = after = min((end + after) / 2, end + _MARGIN)

@@ -10,8 +10,7 @@ from voiceveil.units import Floats
 from voiceveil.voice.lexicon import LONGEST_ABBREVIATION, is_ordinary, pronounce
 from voiceveil.words.medical import is_medical, is_medical_talk
 from voiceveil.words.numbers import ORDINALS, number_words
-from voiceveil.words.tagger import KINDS
-from voiceveil.words.text import CALENDAR, FILLERS, FUNCTION_WORDS, TITLES, Span, Text, vocabulary
+from voiceveil.words.text import CALENDAR, FILLERS, FUNCTION_WORDS, KINDS, TITLES, Span, Text, vocabulary
 
 _GIVEN = frozenset(name.lower() for name in People.first_names)
 KNOWN_NAMES = _GIVEN | {name.lower() for name in People.last_names}

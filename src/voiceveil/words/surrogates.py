@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cache
 from random import Random
 
-from voiceveil.plan import Edit, Plan
+from voiceveil.plan import Edit, Plan, Plans
 from voiceveil.voice.lexicon import pronounce, sounds
 from voiceveil.words import figures
 from voiceveil.words.likeness import Spellings, alike
@@ -35,6 +35,20 @@ _SHORT_CODE = 4  # digits
 def is_secret(edit: Edit) -> bool:
     """Card numbers, and what may be a security code or a PIN. Not even the vault holds them."""
     return edit.kind == "card" or (edit.kind in _CODES and len(symbols_in(edit.text)) <= _SHORT_CODE)
+
+
+def without_secrets(plans: Plans) -> Plans:
+    return {
+        lane: replace(plan, edits=[replace(edit, text="") if is_secret(edit) else edit for edit in plan.edits])
+        for lane, plan in plans.items()
+    }
+
+
+def outline(plan: Plan) -> Plan:
+    """With only the words that `choose` reads."""
+    people = (edit for edit in plan.edits if edit.kind in _PEOPLE)
+    near = dict.fromkeys(w for edit in people for w in plan.words_between(edit.start - _BEFORE, edit.end + _AFTER))
+    return replace(plan, words=sorted(near, key=lambda word: word.middle))
 
 
 def choose(plans: Mapping[str, Plan], seed: Callable[[str], int]) -> dict[str, Plan]:

@@ -12,11 +12,10 @@ from voiceveil import hub
 from voiceveil.device import Backend
 from voiceveil.errors import UsageError
 from voiceveil.listen.pretrained import load
-from voiceveil.settings import Category
 from voiceveil.units import Floats
+from voiceveil.words.text import KINDS
 from voiceveil.workers import Workers
 
-KINDS: tuple[Category, ...] = ("person", "place", "organization", "misc")
 _LABELS = {"PER": 0, "PERSON": 0, "LOC": 1, "LOCATION": 1, "GPE": 1, "FAC": 1, "ORG": 2, "ORGANIZATION": 2, "MISC": 3}
 _STEP, _CONTEXT = 64, 16  # tokens. Taggers learn from sentences, and do worse on a full 512.
 _MOST_TOKENS_PER_WORD = 12

@@ -9,6 +9,7 @@ from voiceveil.plan import Word
 from voiceveil.settings import Category
 
 Phrase = tuple[str, ...]  # of atoms
+KINDS: tuple[Category, ...] = ("person", "place", "organization", "misc")  # of names, as a tagger tells them
 
 
 def vocabulary(words: str) -> frozenset[str]:

@@ -1,0 +1,1 @@
+"""Data sets: each format is read into the same few types, and written from them."""
