@@ -1,10 +1,8 @@
 """A real Ray cluster on loopback: a head without workers, and two nodes with a core each."""
 
 import json
-import os
+import secrets
 import shutil
-import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -16,63 +14,28 @@ import numpy as np
 import pytest
 from helpers import COMMAND, load, save, status_of, visible
 
-pytest.importorskip("ray", reason="the extra `ray` is not installed")
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the test finds a node's processes in /proc")
-LOOPBACK = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # or Ray looks for this machine's outer address
-
-
-def kill(node):
-    """All its processes, as when a machine loses power. Ray's workers leave its process group, but not its session."""
-    for entry in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            if os.getsid(int(entry.name)) == node.pid:
-                os.kill(int(entry.name), signal.SIGKILL)
-    node.wait()
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the test reads command lines in /proc")
 
 
 @pytest.fixture
-def cluster():
-    """Its address, its folder and its worker nodes."""
-    folder, nodes = Path(tempfile.mkdtemp(prefix="ray")), []  # a short path, for its sockets
+def cluster(monkeypatch):
+    """With its folder and its worker nodes."""
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # which keeps Ray on loopback
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
+    from ray.cluster_utils import Cluster
+
+    folder, cluster = Path(tempfile.mkdtemp(prefix="ray")), Cluster(shutdown_at_exit=False)  # a short path, for sockets
+    monkeypatch.setenv("RAY_TMPDIR", str(folder))
     (folder / "ray_bootstrap_config.yaml").write_text("{}")  # without which a head asks clouds' metadata services
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-
-    def start(*options, **environment):
-        words = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", "--node-ip-address=127.0.0.1"]
-        words += [
-            "--disable-usage-stats",
-            "--object-store-memory=100000000",
-            "--min-worker-port=0",
-            "--max-worker-port=0",
-        ]
-        with (log := folder / f"{len(nodes)}.log").open("w") as file:
-            environment |= {"PYTHONUNBUFFERED": "1"}
-            nodes.append(
-                subprocess.Popen(
-                    [*words, *options], env=LOOPBACK | environment, stdout=file, stderr=file, start_new_session=True
-                )
-            )
-        while "Ray runtime started" not in log.read_text():
-            assert nodes[-1].poll() is None, log.read_text()
-            time.sleep(0.1)
-
+    small = {"object_store_memory": 10**8, "node_ip_address": "127.0.0.1"}
     try:
-        start(
-            "--head",
-            f"--port={port}",
-            "--num-cpus=0",
-            "--include-dashboard=false",
-            f"--temp-dir={folder}",
-            HOME=str(folder),
-        )
-        for _ in range(2):
-            start(f"--address=127.0.0.1:{port}", "--num-cpus=1")
-        yield f"127.0.0.1:{port}", folder, nodes[1:]
+        with monkeypatch.context() as patch:
+            patch.setenv("HOME", str(folder))
+            cluster.add_node(num_cpus=0, include_dashboard=False, **small)
+        yield cluster, folder, [cluster.add_node(num_cpus=1, **small) for _ in range(2)]
     finally:
-        for node in reversed(nodes):
-            kill(node)
+        cluster.shutdown()
         shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -85,7 +48,7 @@ def command_lines():
 
 
 def test_a_cluster_that_loses_a_node_gives_what_this_machine_does(cluster, run, say, tmp_path):
-    address, logs, nodes = cluster
+    cluster, logs, nodes = cluster
     clips = [say("My neighbour Margaret moved to Boston."), say("Please ask Margaret about it.", speaker=3)]
     for number in range(12):
         save(tmp_path / "in" / f"{number}.wav", clips[number % 2][number:])
@@ -96,14 +59,14 @@ def test_a_cluster_that_loses_a_node_gives_what_this_machine_does(cluster, run, 
     (vault := tmp_path / "vault").mkdir()
     key = json.loads(shutil.copy(tmp_path / "local-vault" / "vault.json", vault / "vault.json").read_text())["key"]
 
-    remote = [*COMMAND, "anonymize", "in", *words[1:], "-o", "out", "--vault", "vault", "--ray", address]
-    job = subprocess.Popen(remote, cwd=tmp_path, env=LOOPBACK)
+    remote = [*COMMAND, "anonymize", "in", *words[1:], "-o", "out", "--vault", "vault", "--ray", cluster.address]
+    job = subprocess.Popen(remote, cwd=tmp_path)
     try:
         while len(list(vault.glob("plans/*.txt"))) < 2:
             assert job.poll() is None
             time.sleep(0.05)
         seen = command_lines()
-        kill(nodes[0])
+        cluster.remove_node(nodes[0], allow_graceful=False)
         assert len(list(vault.glob("plans/*.txt"))) < 12
         assert job.wait(600) == 0
     finally:

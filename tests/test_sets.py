@@ -6,7 +6,9 @@ import io
 import json
 import os
 import shlex
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -72,11 +74,11 @@ def test_datasets_loads_an_audiofolder_with_its_splits(quick, tmp_path, monkeypa
     corpus(tmp_path / "in" / "train", 6)
     corpus(tmp_path / "in" / "test-monday", 2)
     report = quick(tmp_path / "in", keep_columns="Gender")
-    # Streamed and not decoded, for which it needs no torchcodec.
-    loaded = datasets.load_dataset(
-        "audiofolder", data_dir=str(tmp_path / "out"), cache_dir=str(tmp_path / "cache"), streaming=True
-    )
-    train, test = (list(loaded[split].decode(False)) for split in ("train", "test"))
+    # It imports torchcodec, whose wheels need CUDA, but does not use it for paths that are not decoded.
+    for name in ("torchcodec", "torchcodec.encoders"):
+        monkeypatch.setitem(sys.modules, name, SimpleNamespace(AudioEncoder=None))
+    loaded = datasets.load_dataset("audiofolder", data_dir=str(tmp_path / "out"), cache_dir=str(tmp_path / "cache"))
+    train, test = (list(loaded[name].cast_column("audio", datasets.Audio(decode=False))) for name in ("train", "test"))
     assert (len(train), len(test), report.dropped_columns) == (6, 2, ["town"])
     assert set(train[0]) == {"audio", "speaker", "gender", "text"}
     assert len({(row["speaker"], row["gender"]) for row in train}) == 2
