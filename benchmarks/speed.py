@@ -27,14 +27,14 @@ MODES = {"default": [], "--fast": ["--fast"]}
 _WATCH = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
-_PER_GB = 1e9 if sys.platform == "darwin" else 1e9 / 1024
+PER_GB = 1e9 if sys.platform == "darwin" else 1e9 / 1024
 
 
 def measure(command: list[str | Path]) -> tuple[float, float]:
     """Seconds, and gigabytes at the peak."""
     began = time.perf_counter()
     peak = int(subprocess.check_output([sys.executable, "-S", "-c", _WATCH, *command]))
-    return time.perf_counter() - began, peak / _PER_GB
+    return time.perf_counter() - began, peak / PER_GB
 
 
 def _joined(sources: list[Path], target: Path) -> Path:

@@ -20,7 +20,7 @@ from voiceveil.words.passages import matches, written_words
 from voiceveil.workers import Workers
 
 _SLOPPY = 0.3  # seconds by which a passage's times may be off
-_FAVOUR = 25.0  # nats by which written words may fit worse than the heard ones in their place, and still win
+_FAVOUR = 20.0  # nats by which written words may fit worse than the heard ones in their place, and still win
 _LEAST_SOUNDED = 0.3  # of a word's frames, or it was not said there
 _MOST_GUESSED = 3  # written words in a row that get the time of whatever was said in their place
 _MOST_PER_SECOND = 10  # words
