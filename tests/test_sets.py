@@ -111,7 +111,7 @@ def test_a_table_of_json_lines_keeps_its_form_and_its_names_for_columns(quick, t
     "saved",
     [
         '\ufeffOur study\r\n\r\nFile Name;Speaker;Text\r\n.\\A.WAV; Ann ;"Well, yes"\r\n;;\r\nb.wav;ann;No\r\n',
-        "sep=,\nfile_name,speaker,text\na.wav,Ann,Well, yes\nfile_name,speaker,text\nb.wav,ANN,No",
+        "sep=,\nfile_name,speaker,text\na.wav,Ann,Well, yes\nfile_name,speaker,text\nb.wav,ANN,No\nTotal,2,",
         "text\tfile_name\tspeaker\t\nWell, yes\ta.wav\tAnn\t\rNo\tb.wav\tAnn\t",
     ],
 )

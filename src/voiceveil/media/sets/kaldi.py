@@ -81,6 +81,8 @@ def _segments(path: Path, recordings: Collection[str]) -> dict[str, tuple[str, U
             start, end = seconds_of(cells[1], "start"), seconds_of(cells[2], "end")
             times = stretch(start, None if end == -1 else end)
             found[name] = cells[0], Utterance(name, None, None, *times, tuple(map(int, cells[3:])))
+    if not found:
+        raise UsageError(f"{path} lists no utterance; delete it if each recording is one")
     return found
 
 

@@ -12,6 +12,7 @@ from voiceveil.media.sets.files import MOST_BYTES, text_of
 from voiceveil.settings import column_key
 
 _MOST_TITLE_ROWS = 1000
+_NO_FILES = ("file_name", "total", "totals", "sum")  # the header again, and a spreadsheet's last row
 # A spreadsheet that expects another separator begins a cell after a semicolon, a tab or a line break too.
 _FORMULA = re.compile(r'(?:^\s*|(?<=[;\t\r\n]))(?="?[=+\-@])')
 _NUMBER = re.compile(r"[-+]?\d*\.?\d+(e[-+]?\d+)?", re.IGNORECASE)
@@ -60,7 +61,7 @@ def _records(
             row[len(header) - 1 :] = [f"{separator} ".join(row[len(header) - 1 :])]
         record = dict.fromkeys(header, "") | dict(zip(header, map(str.strip, row), strict=False))
         record.pop("", None)
-        if record["file_name"] and column_name(record["file_name"]) != "file_name":
+        if record["file_name"] and column_name(record["file_name"]).rstrip(":") not in _NO_FILES:
             yield record
 
 
