@@ -36,7 +36,8 @@ try:
     seconds = time.perf_counter() - began
 except KeyboardInterrupt:
     pass
-print(seconds, failed, *(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)))
+peaks = (resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+print(seconds, time.process_time(), failed, *peaks)
 """
 
 
@@ -52,18 +53,17 @@ def make(speech: np.ndarray, folder: Path, count: int, seconds: float) -> None:
 
 def main(speech: Path, counts: list[int], seconds: float, listing: bool, options: dict[str, object]) -> None:
     samples = np.concatenate([clip for clip, _ in clips(speech)])
-    print(f"{'files':>7}{'':8}{'seconds':>9}{'ms per file':>13}{'failed':>8}{'run GB':>8}{'worker GB':>11}")
     for count in counts:
         with tempfile.TemporaryDirectory() as work:
             make(samples, Path(work, "in"), count, seconds)
+            command = [sys.executable, "-S", "-c", _BARE, sys.executable, "-c", _RUN]
             for name in ("first", "again"):
-                command = [sys.executable, "-c", _RUN, json.dumps([work, listing, options])]
-                spent, failed, *peaks = map(
-                    float, subprocess.check_output([sys.executable, "-S", "-c", _BARE, *command]).split()
-                )
-                own, worker = (peak / PER_GB for peak in peaks)
+                printed = subprocess.check_output([*command, json.dumps([work, listing, options])])
+                spent, own, failed, peak, worker = map(float, printed.split())
                 print(
-                    f"{count:7} {name:7}{spent:9.1f}{1000 * spent / count:13.2f}{failed:8.0f}{own:8.2f}{worker:11.2f}",
+                    f"{count} files, {name}: {spent:.1f} s, {1000 * spent / count:.2f} ms a file, {failed:.0f} failed. "
+                    f"The run's own process: {1000 * own / count:.2f} ms a file, {peak / PER_GB:.2f} GB. "
+                    f"Its worker: {worker / PER_GB:.2f} GB.",
                     flush=True,
                 )
 

@@ -124,12 +124,15 @@ def main(folder: Path, table: Path, work: Path, mode: str, listener: str, show: 
         "default": plain,
         "fast": replace(plain, fast=True, vault=work / "fast-vault"),
         "true-words": replace(plain, vault=work / "true-vault"),
+        "transcripts": replace(plain, vault=work / "transcripts-vault"),
         "voice-kept": replace(plain, voice="keep"),
     }
     for name in ("kept", mode):
         if not (work / name).exists():
             with _true_words(rows) if name == "true-words" else nullcontext():
-                for failure in anonymize(sources, work / name, modes[name]).failures:
+                for failure in anonymize(
+                    folder if name == "transcripts" else sources, work / name, modes[name]
+                ).failures:
                     print(failure)
     kept, heard, plans = (
         _heard(work / "kept", listener),
@@ -182,7 +185,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     for argument in ("set", "labels", "work"):
         parser.add_argument(argument, type=Path)
-    parser.add_argument("--mode", choices=["default", "fast", "true-words", "voice-kept"], default="default")
+    parser.add_argument(
+        "--mode", choices=["default", "fast", "true-words", "transcripts", "voice-kept"], default="default"
+    )
     parser.add_argument("--listener", default="openai/whisper-base")
     parser.add_argument("--show", action="store_true", help="list what leaked or was misheard")
     args = parser.parse_args()

@@ -11,10 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.sets import rows_of
+from benchmarks.splicing import store
 from voiceveil import Settings, scan
-from voiceveil.media.read import Timeline, read
-from voiceveil.media.write import write
-from voiceveil.units import LISTEN_RATE
+from voiceveil.media.read import read
 
 _EACH, _SPLICED = 12, 4  # clips of each other language
 
@@ -28,8 +27,7 @@ def main(folder: Path, work: Path) -> None:
     middles = [path for paths in files.values() for path in paths[_EACH:][:_SPLICED]]
     groups["English around another"] = spliced = [work / f"{number}.wav" for number in range(len(middles))]
     for *sources, target in zip(english[::2], middles, english[1::2], spliced, strict=False):
-        samples = np.concatenate([read(source).samples for source in sources])
-        write(target, [samples], Timeline(LISTEN_RATE, len(samples)), LISTEN_RATE)
+        store(target, np.concatenate([read(source).samples for source in sources]))
     report = scan([path for paths in groups.values() for path in paths], Settings(vault=work / "vault"))
     for name, paths in groups.items():
         fates = (

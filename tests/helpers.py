@@ -78,6 +78,11 @@ def in_one_voice(pipeline, source, target, plan=None):
     return load(target)
 
 
+def copied(source, target, keep_video=False):
+    Output(target, tape := Tape(source), keep_video).write(tape.play(tape.rate), tape.rate)
+    return target
+
+
 def script_of(pipeline, samples):
     return pipeline.listen(Lane.of(samples)).script()
 

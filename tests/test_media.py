@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
-from helpers import RATE, likeness, noise, save, tone
+from helpers import RATE, copied, likeness, noise, save, tone
 
 from voiceveil import VoiceveilError
 from voiceveil.media.formats import FORMATS
@@ -47,11 +47,6 @@ def test_damage_in_the_middle_is_an_error_that_names_the_place(form, tmp_path):
     path.write_bytes(data)
     with pytest.raises(VoiceveilError, match=r"at \d+\.\d s"):
         read(path)
-
-
-def copied(source, target):
-    Output(target, tape := Tape(source)).write(tape.play(tape.rate), tape.rate)
-    return target
 
 
 @pytest.mark.parametrize(

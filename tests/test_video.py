@@ -3,11 +3,10 @@
 import av
 import numpy as np
 import pytest
-from helpers import RATE, tone
+from helpers import RATE, copied, tone
 
 from voiceveil import VoiceveilError
-from voiceveil.media.output import Output
-from voiceveil.media.read import Tape, read
+from voiceveil.media.read import read
 
 SECRET = "Jane Doe"
 _LATE = 0.5  # seconds by which the sound starts after the picture
@@ -42,11 +41,6 @@ def film(path, sound, codec="libx264"):
             packet.stream = cues
             container.mux(packet)
     return path
-
-
-def copied(source, target, keep_video):
-    Output(target, tape := Tape(source), keep_video).write(tape.play(), RATE)
-    return target
 
 
 def pictures(path):

@@ -14,6 +14,7 @@ from voiceveil.jobs.casting import Casting
 from voiceveil.jobs.recipe import build
 from voiceveil.settings import Settings
 from voiceveil.vault import Vault
+from voiceveil.words.lists import Lists
 
 _BEAT = 0.1  # seconds between reports of a job's progress
 FULL = (errno.ENOSPC, errno.EDQUOT)
@@ -24,6 +25,7 @@ class Setup:
     settings: Settings
     key: bytes = field(repr=False)
     hearing: bool  # whether words will have to be heard
+    lists: Lists = field(repr=False)
     build: str
     drafts: Path | None  # a folder that every worker has to see
 
@@ -60,7 +62,7 @@ class Bench:
                 raise VoiceveilError(f"a worker cannot see {setup.drafts.parent}; every machine needs it at that path")
             if build(setup.settings) != setup.build:
                 raise VoiceveilError("a worker has another release of voiceveil, or other weights or model folders")
-            self.settings, self.pipeline = setup.settings, _pipeline(setup.settings)
+            self.settings, self.lists, self.pipeline = setup.settings, setup.lists, _pipeline(setup.settings)
             if setup.hearing:
                 self.pipeline.load_hearing()
             self.casting = Casting(self.settings.voices, Vault(key=setup.key), self.pipeline.voice)

@@ -14,6 +14,7 @@ from voiceveil.jobs.bench import Call, Note, Post, Setup
 from voiceveil.jobs.hands import Hand, InPlace, Process
 from voiceveil.jobs.recipe import MODELS, build
 from voiceveil.settings import Settings
+from voiceveil.words.lists import Lists
 
 Job = tuple[Callable[..., Any], tuple]  # with its arguments
 STALL = 15 * 60  # seconds without progress, after which a job counts as hung
@@ -48,7 +49,7 @@ class Crew(ExitStack):
 
     def __init__(self, settings: Settings, key: bytes, recordings: int, drafts: Path | None = None) -> None:
         super().__init__()
-        self._settings, self._recordings, self.hearing = settings, recordings, True
+        self._settings, self._recordings, self.hearing, self.lists = settings, recordings, True, Lists()
         self._key, self._drafts, self._members = key, drafts, list[_Member]()
         self._notes, self._clock, self._ticked = SimpleQueue[tuple[_Member, Note]](), 0.0, time.monotonic()
         self._start: Callable[[Post], Hand] | None = None
@@ -58,17 +59,19 @@ class Crew(ExitStack):
         return self
 
     def _open(self) -> Callable[[Post], Hand]:
-        settings = self._settings
+        settings = replace(self._settings, workers=min(self._size, self._recordings))  # who share the cores
         start: Callable[[Post], Hand] = Process
         if settings.ray:
             from voiceveil.jobs.cluster import connected
 
-            start, self._size = self.enter_context(connected(settings))
+            start, self._size = self.enter_context(connected(self._settings))
         elif self._recordings == 1 and not settings.time_limit:
-            start, settings = InPlace, replace(settings, workers=None)
+            start = InPlace
         paths = {n: getattr(settings, n) for n in ("weights", *MODELS) if settings.ray and getattr(settings, n)}
         whole: Any = {name: str(Path(path).absolute()) for name, path in paths.items() if Path(path).exists()}
-        self._setup = Setup(replace(settings, **whole), self._key, self.hearing, build(settings), self._drafts)
+        self._setup = Setup(
+            replace(settings, **whole), self._key, self.hearing, self.lists, build(settings), self._drafts
+        )
         self.callback(self._dismiss)
         return start
 

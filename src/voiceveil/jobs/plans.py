@@ -119,9 +119,9 @@ class Planner:
             source = self._sources[self.unplanned[number]]
             if source.digest in self._outlines:
                 return work.recall, (source.reel, self.outline(source))
-            return work.draft, (source.reel, self._lists, source.passages)
+            return work.draft, (source.reel, source.passages)
 
-        causes = {}
+        causes, crew.lists = {}, self._lists
         for number, plans in crew.run(len(self.unplanned), job, progress):
             source = self._sources[digest := self.unplanned[number]]
             if isinstance(plans, str):

@@ -16,7 +16,6 @@ from voiceveil.media.output import Output, Plain
 from voiceveil.media.read import Timeline
 from voiceveil.plan import Passage, Plans
 from voiceveil.units import Advance, part_of
-from voiceveil.words.lists import Lists
 from voiceveil.words.passages import as_output_says
 
 _HEARING = 0.7  # its rough share of the work
@@ -66,8 +65,8 @@ def tally(plans: Plans) -> tuple[dict[str, int], list[tuple[float, float]]]:
     return dict(kinds), sorted((edit.start, edit.end) for edit in edits if edit.kind == "unheard")
 
 
-def draft(bench: Bench, reel: Reel, lists: Lists, passages: list[Passage], advance: Advance) -> Plans:
-    plans = bench.pipeline.draft(reel.tape(), lists, advance, passages)
+def draft(bench: Bench, reel: Reel, passages: list[Passage], advance: Advance) -> Plans:
+    plans = bench.pipeline.draft(reel.tape(), bench.lists, advance, passages)
     reel.check()
     return plans
 
@@ -89,7 +88,7 @@ def convert(bench: Bench, order: Order, advance: Advance) -> Receipt:
     if (turns := order.roles.turns) and turns[-1].start > tape.timeline.seconds + 1:
         raise VoiceveilError(f"a turn that is given for it starts at {turns[-1].start:.1f} s, after its end")
     if settings.planned and not plans:
-        plans = bench.pipeline.draft(tape, Lists(), part_of(advance, 0, _HEARING))
+        plans = bench.pipeline.draft(tape, bench.lists, part_of(advance, 0, _HEARING))
         advance = part_of(advance, _HEARING, 1 - _HEARING)
     if plans and settings.words != "replace":
         plans = {lane: plan.silenced() for lane, plan in plans.items()}

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 
 from voiceveil.plan import Channels, Edit, Kind, Plan, Plans, Word
@@ -35,10 +36,7 @@ def find(
     """
     lanes, words = _conversation(plans)
     text, chances = Text(words), tag([word.text for word in words])
-    allowed, numbers = (
-        _places(text, lists.never),
-        {symbols_in(" ".join(entry)) for entry in lists.never if _is_number(entry)},
-    )
+    allowed, numbers = _places(text, lists.never), _numbers_in(lists.never)
     ruled = [
         span
         for span in by_rule(text, number_words(language))
@@ -55,8 +53,27 @@ def find(
 
 def either(plans: Plans, heard: Plans, written: Plans, lists: Lists) -> Plans:
     """The plans with every edit that is found in either of two readings of their words."""
-    known = Known([*heard.values(), *written.values()], lists)
-    return {name: _united(plan, known.spread(heard[name]), known.spread(written[name])) for name, plan in plans.items()}
+    knowing = Known([*heard.values(), *written.values()], Lists(never=lists.never)), _listed(lists)
+
+    def spread(plan: Plan) -> Plan:
+        return knowing[1].spread(knowing[0].spread(plan))
+
+    return {name: _united(plan, spread(heard[name]), spread(written[name])) for name, plan in plans.items()}
+
+
+@lru_cache(1)  # here and below: a long list is prepared once, and not for each recording
+def _listed(lists: Lists) -> "Known":
+    return Known((), lists)
+
+
+@lru_cache(1)
+def _numbers_in(entries: frozenset[Phrase]) -> set[str]:
+    return {symbols_in(" ".join(entry)) for entry in entries if _is_number(entry)}
+
+
+@lru_cache(1)
+def _openings_of(entries: frozenset[Phrase]) -> dict[str, set[Phrase]]:
+    return _by_opening(entries)
 
 
 def _united(plan: Plan, heard: Plan, written: Plan) -> Plan:
@@ -174,8 +191,8 @@ def _matches(text: Text, openings: Mapping[str, set[Phrase]]) -> Iterator[tuple[
                 yield first, phrase
 
 
-def _places(text: Text, phrases: Iterable[Phrase]) -> set[int]:
-    return {first + n for first, phrase in _matches(text, _by_opening(phrases)) for n in range(len(phrase))}
+def _places(text: Text, phrases: frozenset[Phrase]) -> set[int]:
+    return {first + n for first, phrase in _matches(text, _openings_of(phrases)) for n in range(len(phrase))}
 
 
 def _without(span: Span, places: Collection[int]) -> list[Span]:
