@@ -3,6 +3,7 @@
 import json
 import secrets
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -81,3 +82,12 @@ def test_a_cluster_that_loses_a_node_gives_what_this_machine_does(cluster, run, 
     assert seen.count(b"ray::Actor") >= 2
     assert not [word for word in (key.encode(), bytes.fromhex(key), b"Margaret", b"participant-") if word in seen]
     assert repr(bytes.fromhex(key)).encode()[2:-1] not in seen
+
+
+def test_an_address_with_no_cluster_is_a_one_line_error(run, hello, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        result = run(save(tmp_path / "in.wav", hello), "-o", tmp_path / "out", "--ray", address)
+    assert (result.exit_code, f"no Ray cluster can be joined at {address}" in result.stderr) == (1, True)
+    assert not (tmp_path / "out").exists()

@@ -1,6 +1,7 @@
 """Workers on a Ray cluster. Each is an actor around the same bench as a local one, and gets the same messages."""
 
 import logging
+import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -68,8 +69,11 @@ def connected(settings: Settings) -> Iterator[tuple[Callable[[Post], Hand], int]
         raise UsageError("--ray needs Ray; install voiceveil with its extra, as in: pip install '.[ray]'") from None
     if ours := not ray.is_initialized():
         try:
+            host, _, port = str(settings.ray).removeprefix("ray://").rpartition(":")
+            if port.isdecimal():  # Ray itself would try for many minutes
+                socket.create_connection((host.strip("[]"), int(port)), _POLL).close()
             ray.init(settings.ray, logging_level=logging.ERROR, log_to_driver=False)
-        except (ConnectionError, ValueError, RuntimeError) as error:
+        except (OSError, OverflowError, ValueError, RuntimeError) as error:
             raise VoiceveilError(f"no Ray cluster can be joined at {settings.ray} ({error})") from error
     try:
         gpu = settings.device == "cuda"
