@@ -32,8 +32,9 @@ def progress(done, total):
         raise KeyboardInterrupt
 try:
     settings = voiceveil.Settings(vault=f"{work}/vault", **options)
-    failed = len(voiceveil.anonymize(f"{work}/in", f"{work}/out", settings, progress).failures)
-    seconds = time.perf_counter() - began
+    failures = voiceveil.anonymize(f"{work}/in", f"{work}/out", settings, progress).failures
+    seconds, failed = time.perf_counter() - began, len(failures)
+    sys.stderr.writelines({f"{failure.cause}\\n" for failure in failures})
 except KeyboardInterrupt:
     pass
 peaks = (resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))

@@ -176,7 +176,7 @@ def test_outputs_of_other_inputs_and_of_deleted_sources_stay(quick, tmp_path):
     save(tmp_path / "more" / "c.wav", tone(0.3))
     (tmp_path / "more" / "metadata.csv").write_text("file_name,text\nc.wav,more")
     assert quick(tmp_path / "more").left == 2
-    assert len(table(tmp_path / "out" / "metadata.csv")) == 3
+    assert sorted(bool(row["speaker"]) for row in table(tmp_path / "out" / "metadata.csv")) == [False, True, True]
     (tmp_path / "in" / "Ann-0.wav").unlink()
     assert len(quick(tmp_path / "in", voices="one").failures) == 1
     assert all(path.exists() for path in first.values())

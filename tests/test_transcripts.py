@@ -63,6 +63,15 @@ def test_a_name_that_only_the_transcript_gives_away_goes(veiled, say):
     assert heard.endswith("to the shed tomorrow")
 
 
+def test_a_name_that_was_tidied_away_or_swapped_stays_in_the_plan_for_the_rest_of_the_run_to_find(pipeline, speech):
+    plan = pipeline.models.scribe(lane := Lane.of(speech), ignore, True)
+    for written in (SAID.replace("Margaret", other) for other in ("", "P1", "Martha", "the participant")):
+        best, _ = proofread(
+            lane, plan, [Passage(written)], pipeline.models.listener.scores, pipeline.models.workers, ignore
+        )
+        assert "Margaret" in [word.text for word in best.words]
+
+
 def test_a_silenced_identifier_leaves_no_word_and_kept_words_leave_the_text_alone(veiled, speech):
     assert veiled(speech, SAID, "--words", "silence")[0] == SAID.replace(" Margaret", "")
     assert veiled(speech, "As  written [sic]", "--words", "keep")[0] == "As  written [sic]"

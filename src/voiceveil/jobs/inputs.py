@@ -30,7 +30,8 @@ class Input:
     @property
     def shown(self) -> Path:
         """What the user knows it by."""
-        return Path(f"{self.entry.path}#{self.entry.id}") if self.shared else self.entry.path
+        path, within = self.entry.path, self.dataset if self.shared else None
+        return Path(f"{path}#{within.name}:{self.entry.id}") if within else path
 
     @property
     def listed(self) -> bool:

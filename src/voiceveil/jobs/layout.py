@@ -13,7 +13,7 @@ from voiceveil.jobs.sources import Source
 from voiceveil.media.formats import FORMATS, extension
 from voiceveil.media.output import Plain
 from voiceveil.media.picture import picture_codec
-from voiceveil.media.read import WHOLE, Part
+from voiceveil.media.read import Part
 from voiceveil.media.sets.model import DataSet, Form, Kind
 from voiceveil.settings import Settings
 from voiceveil.units import LISTEN_RATE
@@ -59,7 +59,7 @@ class Layout:
             if twice := [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]:
                 raise UsageError(f"two data sets would both become {twice[0]}; give each a run of its own")
             return [f"{name}/" for name in names]
-        splits = [found[0] if (found := _SPLIT.search(own.name.lower())) else "set" for own in datasets]
+        splits = [found[0] if (found := _SPLIT.search(own.name)) else "set" for own in datasets]
         return [
             f"{split}-{self._vault.new_name(f'set/{own.manifest.resolve()}')[:8]}/"
             if split == "set" or splits.count(split) > 1
@@ -70,7 +70,7 @@ class Layout:
     def _folders(self, above: str) -> str:
         if self._settings.keep_names:
             return above
-        return "".join(f"{found[0]}/" for name in above.lower().split("/") if (found := _SPLIT.search(name)))
+        return "".join(f"{found[0]}/" for name in above.split("/") if (found := _SPLIT.search(name)))
 
     def name(self, source: Source) -> str:
         """From the output folder. Raises VoiceveilError for one that would leave it."""
@@ -115,7 +115,7 @@ def by_utterance(listing: Listing) -> Listing:
                     channels if len(channels) == 1 else tuple(one.channels), first + max(one.start or 0, 0), end
                 )
                 own = replace(own, part=part, utterances=[replace(one, id=name, start=None, end=None, channels=())])
-            inputs.append(replace(given, entry=own, shared=given.shared or (own.part != WHOLE and given.listed)))
+            inputs.append(replace(given, entry=own, shared=given.shared or len(entry.utterances) > 1))
     return replace(listing, inputs=inputs)
 
 

@@ -30,15 +30,18 @@ class Manifests:
 
     def enter(self, rows: Iterable[tuple[Sheet, str, Row]], origins: Container[str]) -> None:
         """Rows with their sheets and origins, in place of all earlier ones from these origins."""
-        entries, forms = {}, {}
+        earlier, entries = self._ledger.entries("row", self._scope), {}
+        others = {old["sheet"] for old in earlier.values() if old["origin"] not in origins}
+        forms = {key: form for key, form in self._ledger.entries("form", self._scope).items() if key in others}
         for sheet, origin, row in rows:
-            forms[key := f"{sheet.kind}/{sheet.folder}"] = sheet.form
+            form = forms.get(key := f"{sheet.kind}/{sheet.folder}", {})
+            forms[key] = {
+                name: value or form.get(name, value) for name, value in sheet.form.items()
+            }  # no column is lost
             stored = _plain(row) | {"utterances": list(map(_plain, row.utterances))}
             entries[row.path] = {"sheet": key, "origin": origin, "row": stored}
-        earlier = self._ledger.entries("row", self._scope)
-        self._ledger.drop(
-            "row", self._scope, [p for p, old in earlier.items() if old["origin"] in origins and p not in entries]
-        )
+        gone = [path for path, old in earlier.items() if old["origin"] in origins and path not in entries]
+        self._ledger.drop("row", self._scope, gone)
         self._ledger.put("form", self._scope, forms)
         self._ledger.put("row", self._scope, entries)
 

@@ -11,18 +11,21 @@ import numpy as np
 
 from voiceveil.chunks import Chunk
 from voiceveil.listen.lanes import Lane
-from voiceveil.plan import Passage, Plan, Word
+from voiceveil.plan import Passage, Plan, Word, frames_in
 from voiceveil.units import FRAME_RATE, Advance, Floats, Seconds, frames_of, runs
-from voiceveil.voice.align import GUIDANCE, align_words, as_spoken, sounded
-from voiceveil.voice.lexicon import sounds
+from voiceveil.voice.align import GUIDANCE, align_words, as_spoken, sounded, unguided
+from voiceveil.voice.lexicon import sounds, split_words
 from voiceveil.voice.phones import SPACE, sounding
+from voiceveil.words.likeness import alike
 from voiceveil.words.passages import matches, written_words
+from voiceveil.words.text import FUNCTION_WORDS, TITLES
 from voiceveil.workers import Workers
 
 _SLOPPY = 0.3  # seconds by which a passage's times may be off
 _FAVOUR = 20.0  # nats by which written words may fit worse than the heard ones in their place, and still win
 _LEAST_SOUNDED = 0.3  # of a word's frames, or it was not said there
 _MOST_GUESSED = 3  # written words in a row that get the time of whatever was said in their place
+_LEAST_LOST = 4  # frames
 _MOST_PER_SECOND = 10  # words
 
 
@@ -149,8 +152,19 @@ def _weighed(dispute: _Dispute, scores: Floats, chunk: Chunk) -> tuple[list[Word
             left, right = timed[-1].end if timed else dispute.start, (places[stop:] or [None])[0]
             under = [word for word in dispute.heard if left <= word.middle < (right[0] if right else math.inf)]
             timed += _guessed(_spread([word.text for word in written[start:stop]], left, left), under)
-    wins = written_cost <= heard_cost + (_FAVOUR if written and dispute.heard else 0)
-    return [word for word in timed if word.end > word.start] if wins else dispute.heard, timed
+    said = [word for word in timed if word.end > word.start]
+    favour = _FAVOUR if written and dispute.heard and not _hides_a_name(dispute) else 0
+    heard, covered = (frames_in(words, last)[first:] for words in (dispute.heard, said))
+    speech = heard & (sounding(unguided(scores)[0]) > SPACE)
+    lost = (speech & ~covered).sum() > max(_LEAST_LOST, speech.sum() / 3)  # a word must not become speech without one
+    return said if written_cost <= heard_cost + favour and not lost else dispute.heard, timed
+
+
+def _hides_a_name(dispute: _Dispute) -> bool:
+    """A name that the rest of the run gives away can be replaced only if it stays in the plan."""
+    written = [part for word in dispute.written for part in split_words(word.text)]
+    names = [part for word in dispute.heard if word.text[:1].isupper() for part in split_words(word.text)]
+    return any(name not in FUNCTION_WORDS | TITLES and not any(alike(name, word) for word in written) for name in names)
 
 
 def _fit(

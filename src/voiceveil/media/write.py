@@ -73,7 +73,7 @@ def _fitted(blocks: Iterator[Floats], count: int, channels: int, gaps: dict[int,
 
 
 def _write_vorbis(draft: Path, blocks: Iterable[Floats], rate: int, channels: int) -> None:
-    """PyAV's wheels have no Vorbis encoder worth using. libsndfile's says nothing if the disk is full."""
+    """PyAV's wheels have no Vorbis encoder worth using. In memory, since libsndfile's errors hide a full disk."""
     with soundfile.SoundFile(encoded := io.BytesIO(), "w", rate, channels, "VORBIS", None, "OGG") as sound:
         for block in blocks:
             sound.write(block)

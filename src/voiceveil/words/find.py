@@ -78,7 +78,9 @@ def _openings_of(entries: frozenset[Phrase]) -> dict[str, set[Phrase]]:
 
 def _united(plan: Plan, heard: Plan, written: Plan) -> Plan:
     """Two edits that mostly overlap become one."""
-    found = [(edit, reading is written) for reading in (heard, written) for edit in reading.edits]
+    found = [
+        (edit, reading is written) for reading in (heard, written) for edit in reading.edits if edit.end > edit.start
+    ]
     edits: list[tuple[Edit, bool]] = []
     for edit, spelled in sorted(found, key=lambda entry: entry[0].start):
         if edits and (shared := min(edits[-1][0].end, edit.end) - edit.start) > 0:
@@ -210,12 +212,15 @@ def _owners(text: Text, spans: Sequence[Span]) -> list[int | None]:
 
 
 def _edited(plan: Plan, owners: Sequence[int | None], spans: Sequence[Span]) -> Plan:
-    """Sure words without a length are those of a transcript that were never said."""
+    """Sure words without a length are those of a transcript that were never said. Their edits get none either."""
     words, edits, before = plan.words, [], 0.0
     for owner, group in groupby(range(len(words)), owners.__getitem__):
         first, stop = (places := list(group))[0], places[-1] + 1
         start, end = min(words[n].start for n in places), max(words[n].end for n in places)
-        if owner is not None and not all(words[n].end == words[n].start and words[n].sure for n in places):
+        said = " ".join(word.text for word in words[first:stop]) if owner is not None else ""
+        if owner is not None and all(words[n].end == words[n].start and words[n].sure for n in places):
+            edits.append(Edit(start, start, spans[owner].category, said, None))
+        elif owner is not None:
             after = words[stop].start if stop < len(words) else plan.seconds
             if stop < len(words) and owners[stop] is not None:  # two edits share the pause between them
                 end = after = min((end + after) / 2, end + _MARGIN)
@@ -223,7 +228,6 @@ def _edited(plan: Plan, owners: Sequence[int | None], spans: Sequence[Span]) -> 
                 before = min(before, start)
             left, right = plan.room(start, end)
             start, end = max(start - _MARGIN, before, left), max(end, min(end + _MARGIN, after, right))
-            said = " ".join(word.text for word in words[first:stop])
             edits.append(Edit(round(start, 3), round(max(start, end), 3), spans[owner].category, said, None))
         before = end
     stay = [word for word, owner in zip(words, owners, strict=True) if owner is None]
