@@ -94,6 +94,16 @@ def test_digits_that_echo_on_the_other_channel_are_gone_from_both(decibels, voic
     assert len(heard := symbols_in(hear(left[number]))) >= 6 and "7382" not in heard and "5914" not in heard
 
 
+def test_with_the_voice_kept_a_late_echo_too_faint_to_notice_goes_too(say, veil):
+    sound, (asked, _, number) = in_turn(
+        say("What is the reference?", speaker=3), say("It is"), say("seven three eight two.")
+    )
+    left, right = np.pad(sound, (0, RATE)), noise(len(sound) / RATE + 1, 0.003)
+    left[asked], right[asked] = 0, sound[asked]
+    (_, output), _ = veil(left, right + late(left, 0.58, -55), voice="keep")
+    assert not output[number.stop : number.stop + round(0.58 * RATE)].any()
+
+
 def test_a_security_code_on_the_other_channel_goes_and_is_not_in_the_vault(veil, say, hear, tmp_path):
     question, answer = np.pad(say("And the security code?"), 4000), np.pad(say("four one nine.", speaker=3), 4000)
     (_, right), _ = veil(np.pad(question, (0, len(answer))), np.pad(answer, (len(question), 0)))

@@ -261,6 +261,7 @@ def test_stronger_settings_and_an_edited_plan_are_followed(run, secrets, tmp_pat
     words = [tmp_path / "in", "-o", tmp_path / "out", "--vault", tmp_path / "vault"]
     run(*words, "--words", "keep", "--transcript", "txt")
     assert "Margaret" in (text := next(tmp_path.glob("out/*.txt"))).read_text()
+    next(tmp_path.glob("out/*.wav")).unlink()
     assert "An earlier run" not in run(*words).stdout
     assert not text.exists()
     (plan,) = tmp_path.glob("vault/plans/*")

@@ -64,6 +64,13 @@ def test_inputs_are_protected_behind_links_too(folder, tmp_path):
         plan(folder, tmp_path / "alias", keep_names=True)
 
 
+def test_the_summary_does_not_overwrite_a_file_in_a_folder_of_turns(folder, tmp_path):
+    (tmp_path / "turns").mkdir()
+    (tmp_path / "turns" / "a.rttm").write_text("SPEAKER a 1 0 0.1 <NA> <NA> ann <NA> <NA>")
+    with pytest.raises(UsageError, match="overwrite an input"):
+        plan(folder, rttm=tmp_path / "turns", summary=tmp_path / "turns" / "a.rttm")
+
+
 def test_a_second_run_does_not_take_outputs_inside_the_input_for_recordings(folder):
     vault, tasks = planned([folder], folder / "out", Settings())
     vault.remember({str(save(Path(task.target), tone(0.1))): task.source.reel.path for task in tasks})

@@ -30,11 +30,11 @@ def anonymize(
 
 def scan(inputs: Inputs, settings: Settings, progress: Progress | None = None) -> Report:
     """Write one editable plan per recording into `settings.vault`. The report's outputs are the plans."""
-    from voiceveil.jobs import run
+    from voiceveil.jobs import scan
 
     if settings.vault is None or settings.words == "keep":
         raise UsageError("a scan finds words to replace, and needs a vault for its plans")
-    return run.scan(_paths(inputs), Vault.open(Path(settings.vault)), settings, progress or _unwatched)
+    return scan.scan(_paths(inputs), Vault.open(Path(settings.vault)), settings, progress or _unwatched)
 
 
 def forget(vault: Path | str, speaker: Path | str, confirm: Callable[[Withdrawal], bool] | None = None) -> Withdrawal:

@@ -1,6 +1,5 @@
 """A worker's side of a run: its models, and the jobs that it is given. The same code runs here and on a cluster."""
 
-import errno
 import threading
 import time
 from collections.abc import Callable
@@ -12,12 +11,12 @@ from typing import Any, Literal, NamedTuple
 from voiceveil.errors import VoiceveilError
 from voiceveil.jobs.casting import Casting
 from voiceveil.jobs.recipe import build
+from voiceveil.jobs.space import FULL
 from voiceveil.settings import Settings
 from voiceveil.vault import Vault
 from voiceveil.words.lists import Lists
 
 _BEAT = 0.1  # seconds between reports of a job's progress
-FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 @dataclass(frozen=True)

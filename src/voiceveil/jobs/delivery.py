@@ -7,7 +7,7 @@ never made twice, and a worker that outlives its run can leave nothing but a hid
 import os
 import secrets
 import shutil
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -16,9 +16,9 @@ from typing import Any
 import filelock
 
 from voiceveil.errors import UsageError, VoiceveilError
-from voiceveil.jobs.bench import FULL
 from voiceveil.jobs.ledger import Ledger
 from voiceveil.jobs.reel import Stamp, hash_of, stamp_of
+from voiceveil.jobs.space import FULL
 from voiceveil.jobs.tasks import Task, transcript_of
 from voiceveil.jobs.work import Receipt
 from voiceveil.vault import Vault
@@ -119,8 +119,7 @@ class Delivery:
         for target, record in self._records.items():
             if target in current or target in inputs:
                 continue
-            if not record.is_at(target):
-                gone += [] if os.path.lexists(target) else [target]
+            if (there := os.path.lexists(target)) and not record.is_at(target):  # someone has made it their own
                 continue
             try:
                 same = stamp_of(Path(record.source).stat()) == record.source_stamp
@@ -129,9 +128,10 @@ class Delivery:
             except OSError:
                 same, ours = False, record.digest in digests  # it was renamed
             if not ours:
-                left += 1
+                left += there
+                gone += [] if there else [target]
                 continue
-            if not (same or record.digest in digests):
+            if there and not (same or record.digest in digests):
                 moved += self._set_aside(target, record)
             for path in reversed(record.files(target)):
                 remove(path, self._scope)
@@ -143,9 +143,8 @@ class Delivery:
 
     def _set_aside(self, target: str, record: Record) -> bool:
         if own := self._vault.run_folder(self._scope):
-            (place := own / "outdated" / f"{record.receipt['sha256'][:16]}-{Path(target).name}").parent.mkdir(
-                exist_ok=True
-            )
+            place = own / "outdated" / f"{record.receipt['sha256'][:16]}-{Path(target).name}"
+            place.parent.mkdir(exist_ok=True)
             self._ledger.put("output", SET_ASIDE, {str(place.resolve()): asdict(replace(record, transcript=None))})
             shutil.move(target, place)
         return bool(own)
@@ -163,7 +162,7 @@ class Delivery:
             "output", self._scope, {task.target: {name: getattr(record, name) for name in record.__slots__}}
         )
         Path(task.target).parent.mkdir(parents=True, exist_ok=True)
-        moves: Mapping[Path, Path] = dict(zip(record.files(str(draft)), record.files(task.target), strict=True))
+        moves = dict(zip(record.files(str(draft)), record.files(task.target), strict=True))
         try:
             for old, new in reversed(list(moves.items())):
                 old.replace(new)

@@ -52,6 +52,8 @@ def forget(folder: Path, speaker: str, confirm: Callable[[Withdrawal], bool]) ->
             remove(path, files.get(path, SET_ASIDE))
         for scope in {scope for scope, _ in theirs}:
             _strike(vault, ledger, scope, {target for own, target in theirs if own == scope})
+        for draft in folder.glob("plans/.*.partial"):  # of a killed run, and perhaps theirs
+            draft.unlink()
         return replace(withdrawal, deleted=True)
 
 

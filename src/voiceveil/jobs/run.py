@@ -1,29 +1,27 @@
 """A run from start to end: list, plan, speak, and write the manifests. Each step can be gone on from."""
 
 import os
-import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from voiceveil.account import Account
 from voiceveil.atomic import replacing
-from voiceveil.errors import VoiceveilError
 from voiceveil.jobs import work
-from voiceveil.jobs.bench import FULL
 from voiceveil.jobs.casting import Roster
 from voiceveil.jobs.crew import Crew, Job
 from voiceveil.jobs.delivery import Delivery, drafting, locked
-from voiceveil.jobs.inputs import Listing, list_inputs
+from voiceveil.jobs.inputs import Listing
 from voiceveil.jobs.ledger import Ledger
 from voiceveil.jobs.manifests import Manifests
 from voiceveil.jobs.recipe import mark, recipe
-from voiceveil.jobs.report import Failure, Report
+from voiceveil.jobs.report import Report
 from voiceveil.jobs.rows import Rows
-from voiceveil.jobs.sources import enrol, find_sources
+from voiceveil.jobs.sources import enrol
+from voiceveil.jobs.space import FULL, minding_space
 from voiceveil.jobs.status import Status
 from voiceveil.jobs.summary import summary
 from voiceveil.jobs.tasks import Destination, Task, plan_tasks
@@ -32,7 +30,6 @@ from voiceveil.media.rttm import lines_of
 from voiceveil.media.sets.kaldi import side_files
 from voiceveil.plan import Turn
 from voiceveil.settings import Settings
-from voiceveil.vault import Vault
 
 Progress = Callable[[float, int], None]
 _PLANNING = 0.7  # its rough share of the work
@@ -40,7 +37,7 @@ _PLANNING = 0.7  # its rough share of the work
 
 def anonymize(inputs: Sequence[Path], output: Path, settings: Settings, tell: Progress) -> Report:
     to = Destination.of(inputs, output, settings)
-    with _minding_space(to.folder, to.vault.folder), ExitStack() as stack:
+    with minding_space(to.folder, to.vault.folder), ExitStack() as stack:
         ledger = stack.enter_context(closing(Ledger(to.vault.folder)))
         listing, tasks, failures = plan_tasks(inputs, to, ledger, settings)
         rows = Rows(listing.datasets, to.vault, settings)
@@ -202,36 +199,3 @@ class _Run:
             **self._counts,  # type: ignore[arg-type]
         )
         return replace(report, summary=summary(report, self._settings) if done else "")
-
-
-def scan(inputs: Sequence[Path], vault: Vault, settings: Settings, tell: Progress) -> Report:
-    from voiceveil.jobs.plans import Planner
-
-    with _minding_space(vault.folder), closing(Ledger(vault.folder)) as ledger:
-        sources, failures = find_sources(list_inputs(inputs), ledger, vault.withdrawn())
-        planner, total = Planner(sources, vault, ledger, settings, "scan"), len(sources)
-        enrol([(source, source.speakers) for source in sources], ledger)
-        with Crew(settings, vault.key, total) as crew:
-            causes = planner(crew, lambda share: tell(share * total, total))
-    failures += [Failure(source.given.shown, causes[source.digest]) for source in sources if source.digest in causes]
-    plans, kinds, unheard = {}, Counter[str](), dict[Path, list[tuple[float, float]]]()
-    for source in sources:
-        if source.digest not in causes and (path := planner.shelf.path(source)):
-            plans[source.given.shown], (found, times) = path, work.tally(planner.outline(source))
-            kinds.update(found)
-            unheard |= {source.given.shown: times} if times else {}
-    return Report(plans, failures, [], 0, vault.folder, dict(kinds.most_common()), unheard)
-
-
-@contextmanager
-def _minding_space(*folders: Path | None) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in FULL:
-            raise
-        there = [next(filter(Path.exists, (own.absolute(), *own.absolute().parents))) for own in folders if own]
-        fullest = min(there, key=lambda folder: shutil.disk_usage(folder).free)
-        raise VoiceveilError(
-            f"the disk that holds {fullest} is full. What is done is kept: make room, and run the same command again"
-        ) from error
