@@ -58,26 +58,27 @@ def stamps(folder):
 
 
 def test_twenty_kills_at_random_moments_lose_and_repeat_nothing(command, quick, tmp_path):
-    corpus(tmp_path / "in", 150)
+    corpus(tmp_path / "in", 200)
     out, seen, rng = tmp_path / "out", {}, Random(6)
     for kill in range(20):
         run = subprocess.Popen([*command, out, "--workers", "2"], start_new_session=True)
-        wanted = len(seen) + rng.choice([0, 1, 2, 3])
-        while len(stamps(out)) < wanted and run.poll() is None:
+        # A quarter of the kills fall into the start of a run, and the others among its outputs.
+        wanted, until = len(seen) + rng.randint(2, 3), time.monotonic() + (60 if kill % 4 else rng.uniform(0, 0.6))
+        while len(stamps(out)) < wanted and time.monotonic() < until and run.poll() is None:
             time.sleep(0.002)
-        time.sleep(rng.uniform(0, 0.03 if wanted > len(seen) else 0.6))
+        time.sleep(rng.uniform(0, 0.01))
         (os.killpg if kill % 2 else os.kill)(run.pid, signal.SIGKILL)
         assert run.wait() == -signal.SIGKILL
         earlier, seen = seen, stamps(out)
         assert earlier.items() <= seen.items()
         assert not (out / "metadata.csv").exists()
-    assert 20 < len(seen) < 150
+    assert 20 < len(seen) < 200
     subprocess.run([*command, out], check=True)
     assert seen.items() <= stamps(out).items()
-    assert Counter(row["status"] for row in status_of(tmp_path / "vault")) == {"done": 150}
+    assert Counter(row["status"] for row in status_of(tmp_path / "vault")) == {"done": 200}
     quick(tmp_path / "in", tmp_path / "unbroken")
     assert visible(out) == visible(tmp_path / "unbroken")
-    assert len(list(out.iterdir())) == 151
+    assert len(list(out.iterdir())) == 201
 
 
 def test_twenty_files_get_twenty_status_lines_whatever_they_do(command, faulty, tmp_path):
