@@ -130,6 +130,8 @@ def test_the_users_lists_have_the_last_word(find):
         "Zoe Hart\rbluebird",
         "Names\nZoe Hart\n\nWords:\nbluebird",
         "sep=;\r\nFull name;Nickname\r\nZoe Hart;bluebird",
+        "Staff list, 2024\n\n# Source: Payroll\nName,Remarks\nZoe Hart,checked\nbluebird,",
+        "bluebird\n\nName,Notes\n,Zoe Hart",
     ],
 )
 def test_a_word_list_reads_the_same_however_it_was_saved(saved, tmp_path):
