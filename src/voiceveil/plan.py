@@ -24,6 +24,11 @@ class Word:
         return (self.start + self.end) / 2
 
 
+def clipped(words: Iterable[Word], seconds: Seconds) -> list[Word]:
+    """Within a recording of this length, and to the millisecond, as a plan stores them."""
+    return [replace(w, start=round(min(w.start, seconds), 3), end=round(min(w.end, seconds), 3)) for w in words]
+
+
 Kind = Category | Literal["unheard"]
 
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, Self
+from typing import Any
 
 from voiceveil.errors import VoiceveilError
 from voiceveil.jobs.bench import Call, Note, Post, Setup
@@ -54,9 +54,6 @@ class Crew(ExitStack):
         self._notes, self._clock, self._ticked = SimpleQueue[tuple[_Member, Note]](), 0.0, time.monotonic()
         self._start: Callable[[Post], Hand] | None = None
         self._size, self._false_starts, self._staffed = settings.workers or 1, 0, 0.0
-
-    def __enter__(self) -> Self:
-        return self
 
     def _open(self) -> Callable[[Post], Hand]:
         settings = replace(self._settings, workers=min(self._size, self._recordings))  # who share the cores

@@ -155,12 +155,9 @@ class Delivery:
 
     def commit(self, task: Task, mark: str, origin: str, draft: Path, receipt: Receipt) -> None:
         reel, stamp = task.source.reel, stamp_of(draft.stat())
-        record = Record(
-            reel.path, reel.stamp, task.source.digest, origin, mark, stamp, self._transcript, receipt.stored()
-        )
-        self._ledger.put(
-            "output", self._scope, {task.target: {name: getattr(record, name) for name in record.__slots__}}
-        )
+        digest, stored = task.source.digest, asdict(receipt)
+        record = Record(reel.path, reel.stamp, digest, origin, mark, stamp, self._transcript, stored)
+        self._ledger.put("output", self._scope, {task.target: asdict(record)})
         Path(task.target).parent.mkdir(parents=True, exist_ok=True)
         moves = dict(zip(record.files(str(draft)), record.files(task.target), strict=True))
         try:

@@ -31,13 +31,13 @@ def forget(folder: Path, speaker: str, confirm: Callable[[Withdrawal], bool]) ->
     with closing(Ledger(folder)) as ledger, ExitStack() as locks:
         for run in sorted(folder.glob("runs/*/")):  # one that is under way could make more
             locks.enter_context(locked(run))
-        found = _find(vault, ledger, speaker)
+        found = _find(folder, ledger, named := vault.sources(), speaker)
         records = {(scope, t): r for scope in ledger.scopes("output") for t, r in records_of(ledger, scope).items()}
         theirs = {key: record for key, record in records.items() if (record.digest, record.source) in found.recordings}
         files = {path: scope for (scope, target), record in theirs.items() for path in record.files(target)}
         # Outputs from before the vault had a ledger are only in its map of names.
-        older = {new for new, old in vault.sources().items() if old in found.sources} - {t for _, t in records}
-        files |= dict.fromkeys(map(Path, older - set(vault.sources().values())), SET_ASIDE)
+        older = {new for new, old in named.items() if old in found.sources} - {t for _, t in records}
+        files |= dict.fromkeys(map(Path, older - set(named.values())), SET_ASIDE)
         withdrawal = Withdrawal(
             sorted(filter(os.path.lexists, files)),
             sorted(Path(t) for (_, t), r in theirs.items() if len(found.recordings[r.digest, r.source]) > 1),
@@ -68,7 +68,7 @@ def _strike(vault: Vault, ledger: Ledger, scope: str, targets: set[str]) -> None
     mark_withdrawn(vault.run_folder(scope), targets)
 
 
-def _find(vault: Vault, ledger: Ledger, speaker: str) -> _Found:
+def _find(folder: Path, ledger: Ledger, named: dict[str, str], speaker: str) -> _Found:
     """By a label, or else by the path of a recording. A copy of one counts too, unless it has other labels."""
     label, known = " ".join(speaker.casefold().split()), enrolled(ledger)
     own, names, sources = {key for key, labels in known.items() if label in labels}, {label}, set[str]()
@@ -76,9 +76,9 @@ def _find(vault: Vault, ledger: Ledger, speaker: str) -> _Found:
         sources = {path := os.path.realpath(speaker)}
         own = {key for key in known if key[1] == path}
         names = {digest for digest, _ in own}
-        if not own and path not in vault.sources().values():
+        if not own and path not in named.values():
             raise UsageError(
-                f"the vault {vault.folder} knows no speaker {speaker}; give their label as the data set or the RTTM "
+                f"the vault {folder} knows no speaker {speaker}; give their label as the data set or the RTTM "
                 "has it, or the path of a recording of theirs"
             )
     digests = {digest for digest, _ in own}

@@ -4,6 +4,7 @@ import gzip
 import os
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,6 @@ from voiceveil.jobs.layout import Sheet
 from voiceveil.jobs.ledger import Ledger
 from voiceveil.media.sets.kinds import WRITERS
 from voiceveil.media.sets.model import Files, Row, Utterance
-
-
-def _plain(own: Row | Utterance) -> dict[str, Any]:
-    return {name: getattr(own, name) for name in own.__slots__}
 
 
 class Manifests:
@@ -35,11 +32,9 @@ class Manifests:
         forms = {key: form for key, form in self._ledger.entries("form", self._scope).items() if key in others}
         for sheet, origin, row in rows:
             form = forms.get(key := f"{sheet.kind}/{sheet.folder}", {})
-            forms[key] = {
-                name: value or form.get(name, value) for name, value in sheet.form.items()
-            }  # no column is lost
-            stored = _plain(row) | {"utterances": list(map(_plain, row.utterances))}
-            entries[row.path] = {"sheet": key, "origin": origin, "row": stored}
+            # Where tables are merged, no column is lost.
+            forms[key] = {name: value or form.get(name, value) for name, value in sheet.form.items()}
+            entries[row.path] = {"sheet": key, "origin": origin, "row": asdict(row)}
         gone = [path for path, old in earlier.items() if old["origin"] in origins and path not in entries]
         self._ledger.drop("row", self._scope, gone)
         self._ledger.put("form", self._scope, forms)

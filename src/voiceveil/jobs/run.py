@@ -32,7 +32,6 @@ from voiceveil.plan import Turn
 from voiceveil.settings import Settings
 
 Progress = Callable[[float, int], None]
-_PLANNING = 0.7  # its rough share of the work
 
 
 def anonymize(inputs: Sequence[Path], output: Path, settings: Settings, tell: Progress) -> Report:
@@ -93,7 +92,7 @@ class _Run:
         total, status, begun = len(self._tasks), self._status, 0.0
         status.write()
         if self._planner:
-            begun = _PLANNING * len(self._planner.unplanned) / total
+            begun = work.HEARING * len(self._planner.unplanned) / total
             causes = self._planner(self._crew, lambda share: tell(begun * share * total, total))
             status.causes |= {
                 n: causes[t.source.digest] for n, t in enumerate(self._tasks) if t.source.digest in causes
@@ -102,7 +101,7 @@ class _Run:
         own = recipe(self._settings)
         marks = {n: self._mark(task, own) for n, task in enumerate(self._tasks) if n not in status.causes}
         self._receipts = {n: found for n in marks if (found := self._delivery.finished(self._tasks[n], marks[n]))}
-        status.done, self._counts["resumed"] = set(self._receipts), len(self._receipts)
+        status.done, self._counts["resumed"] = self._receipts.keys(), len(self._receipts)
         self._crew.ready(len(due := [number for number in marks if number not in status.done]))
         self._to.vault.remember({task.target: task.source.reel.path for task in self._tasks})
         self._roster.settle(partial(self._crew.one, work.audition))
@@ -152,7 +151,6 @@ class _Run:
                 self._status.causes[number] = outcome
             else:
                 self._receipts[number] = outcome
-                self._status.done.add(number)
             self._status.refresh()
 
     def _keep_turns(self, task: Task, account: Account) -> None:

@@ -2,7 +2,7 @@
 
 import csv
 import time
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from pathlib import Path
 
 from voiceveil.atomic import write_private
@@ -19,7 +19,7 @@ class Status:
     def __init__(self, folder: Path | None, tasks: Sequence[Task], failures: Sequence[Failure]) -> None:
         self.path = folder / STATUS if folder else None
         self._tasks, self._refused, self._written = tasks, failures, 0.0
-        self.done: set[int] = set()
+        self.done: Collection[int] = ()  # a view of what the run has finished
         self.causes: dict[int, str] = {}
 
     @property

@@ -1,7 +1,7 @@
 """The jobs that workers do. They are given paths, and write nothing but drafts."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from voiceveil.plan import Passage, Plans
 from voiceveil.units import Advance, part_of
 from voiceveil.words.passages import as_output_says
 
-_HEARING = 0.7  # its rough share of the work
+HEARING = 0.7  # its rough share of the work
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,6 @@ class Receipt:
     texts: list[str]  # for the order's passages
     identifiers: dict[str, int]
     unheard: list[tuple[float, float]]
-
-    def stored(self) -> dict[str, Any]:
-        return asdict(self)
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> "Receipt":
@@ -88,8 +85,8 @@ def convert(bench: Bench, order: Order, advance: Advance) -> Receipt:
     if (turns := order.roles.turns) and turns[-1].start > tape.timeline.seconds + 1:
         raise VoiceveilError(f"a turn that is given for it starts at {turns[-1].start:.1f} s, after its end")
     if settings.planned and not plans:
-        plans = bench.pipeline.draft(tape, bench.lists, part_of(advance, 0, _HEARING))
-        advance = part_of(advance, _HEARING, 1 - _HEARING)
+        plans = bench.pipeline.draft(tape, bench.lists, part_of(advance, 0, HEARING))
+        advance = part_of(advance, HEARING, 1 - HEARING)
     if plans and settings.words != "replace":
         plans = {lane: plan.silenced() for lane, plan in plans.items()}
     account, plans = bench.pipeline.convert(tape, output, bench.casting.cast(order.roles, used), advance, plans)

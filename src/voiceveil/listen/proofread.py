@@ -11,7 +11,7 @@ import numpy as np
 
 from voiceveil.chunks import Chunk
 from voiceveil.listen.lanes import Lane
-from voiceveil.plan import Passage, Plan, Word, frames_in
+from voiceveil.plan import Passage, Plan, Word, clipped, frames_in
 from voiceveil.units import FRAME_RATE, Advance, Floats, Seconds, frames_of, runs
 from voiceveil.voice.align import GUIDANCE, align_words, as_spoken, sounded, unguided
 from voiceveil.voice.lexicon import sounds, split_words
@@ -71,8 +71,8 @@ def proofread(
         best += winner
         written.append(((dispute.start + dispute.end) / 2, timed))
     in_order = [word for _, words in sorted(written, key=lambda entry: entry[0]) for word in words]
-    best = sorted(_clipped(best, plan.seconds), key=lambda word: word.middle)
-    return replace(plan, words=best).with_edits([]), replace(plan, words=_clipped(in_order, plan.seconds))
+    best = sorted(clipped(best, plan.seconds), key=lambda word: word.middle)
+    return replace(plan, words=best).with_edits([]), replace(plan, words=clipped(in_order, plan.seconds))
 
 
 def _stretches(passages: Sequence[Passage], seconds: Seconds) -> list[tuple[Seconds, Seconds, list[str]]]:
@@ -93,10 +93,6 @@ def _stretches(passages: Sequence[Passage], seconds: Seconds) -> list[tuple[Seco
 def _spread(texts: list[str], start: Seconds, end: Seconds) -> list[Word]:
     edges = np.linspace(start, end, len(texts) + 1).tolist()
     return [Word(text, *times) for text, times in zip(texts, pairwise(edges), strict=False)]
-
-
-def _clipped(words: list[Word], seconds: Seconds) -> list[Word]:
-    return [replace(w, start=round(min(w.start, seconds), 3), end=round(min(w.end, seconds), 3)) for w in words]
 
 
 def _settled(
@@ -127,10 +123,8 @@ def _settled(
 
 
 def _weighed(dispute: _Dispute, scores: Floats, chunk: Chunk) -> tuple[list[Word], list[Word]]:
-    span = frames_of(
-        min(w.start for w in [*dispute.before, Word("", dispute.start, dispute.start)]),
-        max(w.end for w in [*dispute.after, Word("", dispute.end, dispute.end)]) + 0.1,
-    )
+    opening = min([dispute.start, *(word.start for word in dispute.before)])
+    span = frames_of(opening, max([dispute.end, *(word.end for word in dispute.after)]) + 0.1)
     first, last = max(span.start, chunk.first), min(span.stop, chunk.first + len(scores))
     whole = all(first <= FRAME_RATE * word.middle < last for word in dispute.heard)
     if (

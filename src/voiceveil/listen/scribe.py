@@ -16,7 +16,7 @@ from voiceveil.batching import Batcher
 from voiceveil.listen.lanes import Lane
 from voiceveil.listen.language import foreign, suspects
 from voiceveil.listen.transcript import Heard, Odds, Recognizer
-from voiceveil.plan import Edit, Plan, Word, frames_in
+from voiceveil.plan import Edit, Plan, Word, clipped, frames_in
 from voiceveil.units import (
     FRAME_RATE,
     LISTEN_HOP,
@@ -68,7 +68,7 @@ class Scribe:
         alone = {group[0] for group in groups if len(group) == 1}
         left = [[gap] for gap in _gaps(phones, words) if gap[1] - gap[0] >= _WORTH_HEARING and gap not in alone]
         words += self._second_hearing(lane, left, advance)
-        words = [replace(w, start=round(min(w.start, seconds), 3), end=round(min(w.end, seconds), 3)) for w in words]
+        words = clipped(words, seconds)
         free = ~frames_in(words, frames)
         removed += [_widened_into(free, gap) for gap in _gaps(phones, words)] if strict else []
         unheard = [Edit(min(seconds, a / FRAME_RATE), min(seconds, b / FRAME_RATE), "unheard") for a, b in removed]

@@ -29,22 +29,22 @@ def data_sets(path: Path) -> list[DataSet]:
             return [kaldi.read(path)]
         for word, opening in (("recordings", "sources"), ("cuts", "type")):
             named = sorted(file for file in path.glob(f"*{word}*.jsonl*") if _JSON.fullmatch(file.name))
-            if found := [_from_json(file) for file in named if opening in _first(file)]:
+            if found := [_from_json(file, first) for file in named if opening in (first := _first(file))]:
                 return found
         return []
     if not is_manifest(path):
         return []
     if path.name == kaldi.SCP and path.is_file():
         return [kaldi.read(path.parent)]
-    return [audiofolder.read(path) if path.name.lower() in audiofolder.TABLES else _from_json(path)]
+    return [audiofolder.read(path) if path.name.lower() in audiofolder.TABLES else _from_json(path, _first(path))]
 
 
 def _first(path: Path) -> dict:
     return next(records(path), (0, dict[str, None]()))[1]
 
 
-def _from_json(path: Path) -> DataSet:
-    if nemo.AUDIO in (first := _first(path)):
+def _from_json(path: Path, first: dict) -> DataSet:
+    if nemo.AUDIO in first:
         return nemo.read(path)
     if "sources" in first:
         return lhotse.read_recordings(path)
