@@ -11,13 +11,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import torch
-from jellyfish import metaphone
 
 from benchmarks.sets import labels_in, rows_of
 from voiceveil import Settings, anonymize, planfile
@@ -30,58 +28,21 @@ from voiceveil.pipeline import Pipeline
 from voiceveil.plan import ALL, Plan, Plans, Word
 from voiceveil.units import LISTEN_HOP
 from voiceveil.voice.lexicon import sounds
-from voiceveil.voice.readings import pieces_of
-from voiceveil.words.likeness import alike
 from voiceveil.words.lists import Lists
-from voiceveil.words.numbers import ORDINALS, number_words, symbols_in
-from voiceveil.words.rules import STREETS
-from voiceveil.words.text import FUNCTION_WORDS, MONTHS, phrase_of, vocabulary
+from voiceveil.words.numbers import symbols_in
+from voiceveil.words.recovery import READ_OUT, readings_of, recovered, same_word
+from voiceveil.words.text import phrase_of
 from voiceveil.workers import Workers
-
-_READ_OUT = ("phone", "card", "number", "postcode", "spelling")
-# Words that say what kind of thing it is, and the one domain that all surrogates share.
-_GENERIC = (
-    FUNCTION_WORDS
-    | STREETS
-    | vocabulary(
-        """dot com org net co uk de underscore dash example drive way flat apartment unit hundred thousand saint county
-    north south"""
-    )
-)
-
-
-def recovered(category: str, said: str, heard: str, rest: str) -> bool:
-    """Four symbols in a row, a day with its month, a year, or a word of a name that the `rest` of the text lacks."""
-    atoms, symbols, words, others = phrase_of(said), symbols_in(said), _words(heard), phrase_of(rest)
-    size = min(4, len(symbols))
-    in_a_row = size > 1 and any(symbols[n : n + size] in symbols_in(heard) for n in range(len(symbols) - size + 1))
-    if category in _READ_OUT or category == "age":
-        return in_a_row
-    if category == "birth":
-        day = [atom for atom in atoms if atom in MONTHS or atom in ORDINALS]
-        return (size == 4 and in_a_row) or (len(day) > 1 and set(day) <= set(words))
-    parts = [a for a in atoms if len(a) > 1 and a not in _GENERIC and a not in others and a not in number_words()]
-    return any(_same(part, word) for part in parts for word in words if word not in others)
-
-
-def _words(heard: str) -> list[str]:
-    """With figures in all their readings, and each pair of words also as one."""
-    readings = [reading for word in heard.split() for piece in pieces_of(word) for reading in piece.readings]
-    return [*phrase_of(" ".join([heard, *readings])), *map("".join, pairwise(phrase_of(heard)))]
-
-
-def _same(one: str, other: str) -> bool:
-    return one == other or sounds(one) == sounds(other) or (metaphone(one) == metaphone(other) and alike(one, other))
 
 
 def as_intended(kind: str, surrogate: str, heard: str) -> bool:
     """Every word or symbol of it. How the listener spells those sounds, or divides them into words, is no matter."""
     if sounds(surrogate) in sounds(heard):
         return True
-    if kind in _READ_OUT:
+    if kind in READ_OUT:
         return symbols_in(surrogate) in symbols_in(heard) or symbols_in(surrogate) in re.sub(r"\W", "", heard.upper())
-    words = _words(heard)
-    return all(any(_same(part, word) for word in words) for part in phrase_of(surrogate) if part != "of")
+    words = readings_of(heard)
+    return all(any(same_word(part, word) for word in words) for part in phrase_of(surrogate) if part != "of")
 
 
 def _heard(folder: Path, listener: str) -> dict[str, str]:

@@ -5,6 +5,7 @@ import tomllib
 from itertools import chain
 from pathlib import Path
 
+from recipes.attacker import make_attacker, make_profiles
 from recipes.content import make_alignment, make_content, make_pairs
 from recipes.ear import make_ear
 from recipes.features import make_features
@@ -36,15 +37,18 @@ SINGLES = {
     "ear": {"ear": make_ear},
     "voiceprint": {"voiceprint": make_voiceprint},
     "speller": {"speller": make_speller},
+    "attacker": {"profiles": make_profiles, "attacker": make_attacker},
 }
-SHAREABLE = {"seed", "features", "pieces", "alignment", "pairs", "scripts", "lessons"}
+SHAREABLE = {"seed", "features", "pieces", "alignment", "pairs", "scripts", "lessons", "profiles"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m recipes", description="Rebuild voiceveil's weights.")
     parser.add_argument("config", type=Path)
     parser.add_argument("--speech", type=Path, help="an audiofolder of English with a text column")
-    parser.add_argument("--cohort", type=Path, help="an audiofolder of more speakers, for the ear and the voiceprint")
+    parser.add_argument(
+        "--cohort", type=Path, help="an audiofolder of more speakers, for the ear, voiceprint and attacker"
+    )
     parser.add_argument("--stock", type=Path, help="the voices folder of the kokoro-js package")
     parser.add_argument("--work", type=Path, required=True, help="for caches, checkpoints and the finished weights")
     parser.add_argument("--start", type=Path, help="weights of the same sizes to go on from")

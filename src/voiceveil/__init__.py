@@ -7,9 +7,23 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 
-from voiceveil.api import anonymize, forget, scan
+from voiceveil.api import anonymize, audit, forget, scan  # `audit` hides the package: use `from voiceveil.audit`
+from voiceveil.audit.options import AuditSettings
 from voiceveil.errors import UsageError, VoiceveilError
-from voiceveil.jobs.report import Failure, Report, Withdrawal
+from voiceveil.jobs.report import Audit, Failure, Report, Withdrawal
 from voiceveil.settings import Settings
 
-__all__ = ["Failure", "Report", "Settings", "UsageError", "VoiceveilError", "Withdrawal", "anonymize", "forget", "scan"]
+__all__ = [
+    "Audit",
+    "AuditSettings",
+    "Failure",
+    "Report",
+    "Settings",
+    "UsageError",
+    "VoiceveilError",
+    "Withdrawal",
+    "anonymize",
+    "audit",
+    "forget",
+    "scan",
+]

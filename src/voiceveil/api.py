@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from voiceveil.audit.options import AuditSettings
 from voiceveil.errors import UsageError
-from voiceveil.jobs.report import Report, Withdrawal
+from voiceveil.jobs.report import Audit, Report, Withdrawal
 from voiceveil.settings import Settings
 from voiceveil.vault import Vault
 
@@ -35,6 +36,21 @@ def scan(inputs: Inputs, settings: Settings, progress: Progress | None = None) -
     if settings.vault is None or settings.words == "keep":
         raise UsageError("a scan finds words to replace, and needs a vault for its plans")
     return scan.scan(_paths(inputs), Vault.open(Path(settings.vault)), settings, progress or _unwatched)
+
+
+def audit(
+    original: Path | str,
+    anonymized: Path | str,
+    report: Path | str,
+    settings: AuditSettings | None = None,
+    progress: Progress | None = None,
+) -> Audit:
+    """Attack anonymized speech, ours or any other system's, and write what still leaks into the folder `report`."""
+    from voiceveil.jobs.auditing import run
+
+    return run.audit(
+        Path(original), Path(anonymized), Path(report), settings or AuditSettings(), progress or _unwatched
+    )
 
 
 def forget(vault: Path | str, speaker: Path | str, confirm: Callable[[Withdrawal], bool] | None = None) -> Withdrawal:

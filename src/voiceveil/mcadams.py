@@ -71,6 +71,9 @@ class McAdams:
     def voice(self, seed: int, recordings: Sequence[object]) -> float:
         return np.random.default_rng(seed).uniform(0.5, 0.9)
 
+    def respeak(self, samples: Floats, seed: int) -> Floats:
+        return transform(samples, self.voice(seed, []))
+
     def convert(
         self, tape: Tape, output: Output, cast: Cast, advance: Advance, plans: None = None
     ) -> tuple[Account, Plans]:

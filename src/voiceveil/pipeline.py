@@ -31,7 +31,7 @@ from voiceveil.plan import Cast, Channels, Passage, Plan, Plans, Word, lanes_for
 from voiceveil.settings import Settings
 from voiceveil.silencing import left_of, silenced
 from voiceveil.source import side_by_side, with_source
-from voiceveil.units import FRAME_RATE, SPEAK_RATE, Advance, Floats, Mask, ignore, part_of
+from voiceveil.units import FRAME_RATE, LISTEN_RATE, SPEAK_RATE, Advance, Floats, Mask, ignore, part_of
 from voiceveil.voice.mix import together, with_tones
 from voiceveil.voice.speakers import Voice
 from voiceveil.voice.splice import splice
@@ -159,6 +159,14 @@ class Pipeline:
             edits = [edit if not speaker or speaker.says(edit) else replace(edit, surrogate="") for edit in plan.edits]
             script = splice(script, replace(plan, edits=edits), voice.style, self.models.kokoro)
         yield from self.models.render(script, voice)
+
+    def respeak(self, samples: Floats, seed: int) -> Floats:
+        """One utterance with its words kept, at the rate of listening, as an attacker with this tool would make it."""
+        hearing, weight = self.listen(Lane.of(samples)), self.settings.voice_weight
+        heard = timbre(samples) if weight else None
+        voice = self.models.workers.run(partial(self.models.speakers.draw, seed, 0 if heard is None else weight, heard))
+        sound = together([self._speak(hearing, None, voice)], len(hearing.phones), seed)
+        return np.concatenate(list(resampled(sound, SPEAK_RATE, LISTEN_RATE)))[: len(samples)]
 
     def _imitate(self, samples: Floats, plan: Plan) -> Floats:
         hearing = self.listen(Lane.of(samples), plan)

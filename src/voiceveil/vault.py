@@ -18,6 +18,7 @@ from voiceveil.errors import UsageError
 
 FORMAT = 1
 KEY_FILE = "vault.json"
+AUDITS = "audit"  # the folder of what they have heard
 _WITHDRAWN = "withdrawn.txt"
 _KEY_BYTES = 32
 

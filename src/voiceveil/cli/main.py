@@ -12,7 +12,8 @@ import typer
 from typer import Argument, Option
 
 import voiceveil
-from voiceveil.cli.output import progress_bar, say_error, say_forgotten, say_found, say_report, say_scan
+from voiceveil.audit.options import ATTACKERS, AuditSettings
+from voiceveil.cli.output import progress_bar, say_audit, say_error, say_forgotten, say_found, say_report, say_scan
 from voiceveil.errors import UsageError, VoiceveilError
 from voiceveil.jobs.report import Withdrawal
 from voiceveil.media.formats import FORMATS
@@ -209,6 +210,58 @@ def scan(
 
 
 @app.command()
+def audit(
+    original: Annotated[Path, Argument(metavar="ORIGINAL", help="A recording, folder or data set.", readable=False)],
+    anonymized: Annotated[Path, Argument(metavar="ANONYMIZED", help="What any system made of it.", readable=False)],
+    output: Annotated[Path, Option("--output", "-o", metavar="REPORT", help="The folder for the report.")],
+    vault: Annotated[
+        Path | None, Option(help="The run's vault, which pairs new names with old, and keeps what was heard.")
+    ] = None,
+    enrol: Annotated[
+        Path | None, Option(metavar="DIR", help="ORIGINAL, anonymized again under another key. Ours is made for you.")
+    ] = None,
+    train: Annotated[
+        tuple[Path, Path] | None,
+        Option(metavar="ORIGINAL ANONYMIZED", help="Train on these other speakers, in place of cross-validation."),
+    ] = None,
+    voices: Annotated[
+        Voices | None, Option(help="Who shares a voice in another system's output. By default it is told by ear.")
+    ] = None,
+    attackers: Annotated[
+        list[str] | None, Option(metavar="A,B", help=f"Some of {', '.join(ATTACKERS)}.", show_default="all")
+    ] = None,
+    speaker_encoder: Annotated[
+        list[str] | None, Option(metavar="MODEL", help="Attack with this WeSpeaker-style ONNX model too. Repeatable.")
+    ] = None,
+    text_encoder: Annotated[
+        str, Option(metavar="MODEL", help="A sentence encoder or LUAR: a hub name or a folder.")
+    ] = AuditSettings.text_encoder,
+    recognizer: Annotated[
+        str, Option(metavar="MODEL", help="A Whisper model; best not the anonymizer's own.")
+    ] = AuditSettings.recognizer,
+    language: Annotated[str, Option(metavar="CODE", help="Of the speech.")] = AuditSettings.language,
+    device: _Device = AuditSettings.device,
+) -> None:
+    """Attack anonymized speech, and report what still gives its speakers away."""
+    with _exit_on_error(), progress_bar() as progress:
+        settings = AuditSettings(
+            vault=vault,
+            enrol=enrol,
+            train=train,
+            voices=voices,
+            attackers=attackers or AuditSettings.attackers,
+            speaker_encoder=speaker_encoder or (),
+            text_encoder=text_encoder,
+            recognizer=recognizer,
+            language=language,
+            device=device,
+        )
+        found = voiceveil.audit(original, anonymized, output, settings, progress)
+    say_audit(found)
+    raise typer.Exit(1 if found.failures else 0)
+
+
+@app.command()
 def forget(
     vault: Annotated[Path, Argument(metavar="VAULT", help="The vault of the runs.", readable=False)],
     speaker: Annotated[str, Argument(metavar="SPEAKER", help="Their label in the input, or a recording of theirs.")],
@@ -229,8 +282,10 @@ def forget(
 @app.command()
 def models() -> None:
     """Fetch every model now, so that later runs need no network."""
+    from voiceveil.jobs.auditing.kit import Kit
     from voiceveil.pipeline import Pipeline
 
     with _exit_on_error():
         Pipeline(Settings(device="cpu")).load_hearing()
+        Kit(AuditSettings(device="cpu"))
     print("All models are on this machine. voiceveil now works offline.")

@@ -10,9 +10,10 @@ import rich.progress
 from rich.console import Console
 
 from voiceveil.api import Progress
-from voiceveil.jobs.report import Report, Withdrawal
-from voiceveil.jobs.summary import counted, identifiers, one_line, stretches, summary
+from voiceveil.jobs.report import Audit, Report, Withdrawal
+from voiceveil.jobs.summary import identifiers, one_line, stretches, summary
 from voiceveil.settings import Settings
+from voiceveil.wording import clock, counted
 
 _MOST_LISTED, _MOST_ERRORS = 10, 50
 
@@ -72,6 +73,36 @@ def say_report(report: Report, output: Path, settings: Settings) -> None:
     if report.vault:
         print(one_line(f"Keep the vault private, as it holds the key, the plans and the old names: {report.vault}"))
     print(f"\n{summary(report, settings, _MOST_LISTED)}", end="")
+
+
+def _listed(title: str, lines: list[str]) -> None:
+    more = [f"and {len(lines) - _MOST_LISTED} more"] * (len(lines) > _MOST_LISTED)
+    if lines:
+        print(f"\n{title}", *(f"  {one_line(line)}" for line in (*lines[:_MOST_LISTED], *more)), sep="\n")
+
+
+def say_audit(audit: Audit) -> None:
+    """With the names that the report leaves out."""
+    figures = audit.figures
+
+    def named(number: int | str) -> str:
+        return f"{audit.recordings[int(number) - 1]} (recording {number})"
+
+    for failure in audit.failures[:_MOST_ERRORS]:
+        say_error(f"{failure.source}: {failure.cause}")
+    print(f"Verdict: {audit.verdict}", *figures["reasons"], sep="\n")
+    _listed("Original sound:", [f"{named(n)} at {stretches(at, 3)}" for n, at in figures["source_audio"].items()])
+    _listed("Recognized voices:", [named(own["recording"]) for own in figures["ranks"] if own["recognized"]])
+    heard = figures["audible_identifiers"]
+    _listed(
+        "Identifiers:",
+        [f"{named(x['recording'])} at {clock(x['start'])}-{clock(x['end'])}: {x['kind']}" for x in heard],
+    )
+    exposed = [own["speaker"] for own in figures["most_exposed"] if audit.verdict == "leaks"]
+    _listed("Most exposed:", [f"{audit.speakers[number - 1]} (speaker {number})" for number in exposed])
+    _listed("What to do:", figures["advice"])
+    _listed("Notes:", figures["notes"])
+    print(f"\nThe report is {one_line(str(audit.page))}")
 
 
 def say_found(found: Withdrawal) -> None:

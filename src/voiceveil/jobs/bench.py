@@ -61,7 +61,7 @@ class Bench:
                 raise VoiceveilError(f"a worker cannot see {setup.drafts.parent}; every machine needs it at that path")
             if build(setup.settings) != setup.build:
                 raise VoiceveilError("a worker has another release of voiceveil, or other weights or model folders")
-            self.settings, self.lists, self.pipeline = setup.settings, setup.lists, _pipeline(setup.settings)
+            self.settings, self.lists, self.pipeline = setup.settings, setup.lists, pipeline_for(setup.settings)
             if setup.hearing:
                 self.pipeline.load_hearing()
             self.casting = Casting(self.settings.voices, Vault(key=setup.key), self.pipeline.voice)
@@ -96,7 +96,7 @@ class Bench:
             return Note("failed", call.number, f"internal error ({type(error).__name__})")
 
 
-def _pipeline(settings: Settings) -> Any:
+def pipeline_for(settings: Settings) -> Any:
     if settings.voice == "mcadams":
         from voiceveil.mcadams import McAdams
 

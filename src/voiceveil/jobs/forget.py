@@ -14,7 +14,7 @@ from voiceveil.jobs.report import Withdrawal
 from voiceveil.jobs.shelf import place_of, plan_files
 from voiceveil.jobs.sources import enrolled
 from voiceveil.jobs.status import mark_withdrawn
-from voiceveil.vault import KEY_FILE, Vault
+from voiceveil.vault import AUDITS, KEY_FILE, Vault
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ def forget(folder: Path, speaker: str, confirm: Callable[[Withdrawal], bool]) ->
         raise UsageError(f"{folder} is not a vault")
     vault = Vault.open(folder)
     with closing(Ledger(folder)) as ledger, ExitStack() as locks:
-        for run in sorted(folder.glob("runs/*/")):  # one that is under way could make more
+        for run in sorted(
+            [*folder.glob("runs/*/"), *folder.glob(f"{AUDITS}/")]
+        ):  # one that is under way could make more
             locks.enter_context(locked(run))
         found = _find(folder, ledger, named := vault.sources(), speaker)
         records = {(scope, t): r for scope in ledger.scopes("output") for t, r in records_of(ledger, scope).items()}
@@ -87,7 +89,7 @@ def _find(folder: Path, ledger: Ledger, named: dict[str, str], speaker: str) -> 
 
 
 def _private(folder: Path, found: _Found) -> list[Path]:
-    """Their plans and turns."""
+    """Their plans and turns, and what audits have heard of them."""
     places, contents = set(map(place_of, found.sources)), {digest[:16] for digest, _ in found.recordings}
     plans = [path for path, place, content in plan_files(folder) if content in contents or place in places]
     endings = {digest[:8].encode() for digest, _ in found.recordings}
@@ -96,4 +98,4 @@ def _private(folder: Path, found: _Found) -> list[Path]:
         for path in sorted(folder.glob("turns/*.rttm"))
         if endings & {word.rpartition(b"-")[2] for word in path.read_bytes().split()}
     ]
-    return [*plans, *turns]
+    return [*plans, *turns, *(path for own in sorted(contents) for path in sorted(folder.glob(f"{AUDITS}/{own}/*")))]

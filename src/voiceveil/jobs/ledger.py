@@ -12,7 +12,7 @@ from typing import Any, Literal
 from voiceveil.errors import UsageError, VoiceveilError
 
 FILE = "ledger.sqlite"
-Kind = Literal["hash", "source", "output", "row", "form", "manifest", "settled"]
+Kind = Literal["hash", "source", "output", "row", "form", "manifest", "settled", "rendering"]
 _PATIENCE = 120  # seconds to wait for another run's entry
 
 

@@ -37,6 +37,14 @@ def build(settings: Settings) -> str:
     return mark(version("voiceveil"), weights, models)
 
 
+def rendering(settings: Settings) -> dict[str, Any]:
+    """The settings with which an attacker would anonymize their own recordings likewise. Part of the stored format."""
+    names = "preset", "voice", "decoder", "guidance", "language", "flow_steps", "voice_weight"
+    places = {"recognizer": settings.recognizer, "weights": settings.weights}
+    found = {name: str(Path(own).resolve()) if own and Path(own).exists() else own for name, own in places.items()}
+    return {name: getattr(settings, name) for name in names} | found | {"fast": not settings.guided}
+
+
 def recipe(settings: Settings) -> str:
     chosen = {f.name: getattr(settings, f.name) for f in fields(settings) if f.name not in (*_APART, *_BY_CONTENT)}
     chosen |= {"entities": sorted(settings.entities), "keep_speaker": settings.kept}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from voiceveil.account import Account
 
@@ -39,6 +40,17 @@ class Withdrawal:
     outputs: list[Path]
     shared: list[Path]  # the outputs in which others speak too
     missing: list[Path]  # outputs that are no longer where they were written
-    private: list[Path]  # plans and turns in the vault
+    private: list[Path]  # plans, turns and what audits heard, in the vault
     sources: list[Path]  # which are never touched
     deleted: bool = False
+
+
+@dataclass(frozen=True)
+class Audit:
+    verdict: str
+    figures: dict[str, Any]  # as in audit.json
+    page: Path
+    recordings: list[Path]  # the outputs, which the report knows by their place here, counted from 1
+    speakers: list[str]  # their labels, likewise
+    failures: list[Failure]
+    vault: Path | None

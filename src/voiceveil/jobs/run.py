@@ -17,7 +17,7 @@ from voiceveil.jobs.delivery import Delivery, drafting, locked
 from voiceveil.jobs.inputs import Listing
 from voiceveil.jobs.ledger import Ledger
 from voiceveil.jobs.manifests import Manifests
-from voiceveil.jobs.recipe import mark, recipe
+from voiceveil.jobs.recipe import mark, recipe, rendering
 from voiceveil.jobs.report import Report
 from voiceveil.jobs.rows import Rows
 from voiceveil.jobs.sources import enrol
@@ -84,6 +84,7 @@ class _Run:
 
             self._planner = Planner([task.source for task in tasks], to.vault, ledger, settings, "anonymize")
         enrol([(task.source, task.source.speakers | task.labels) for task in tasks], ledger)
+        self._ledger = ledger
 
     def _origin(self, task: Task) -> str:
         return self._origins[dataset] if (dataset := task.source.given.dataset) else ""
@@ -106,6 +107,7 @@ class _Run:
         self._to.vault.remember({task.target: task.source.reel.path for task in self._tasks})
         self._roster.settle(partial(self._crew.one, work.audition))
         self._clear(bool(due))
+        self._ledger.put("rendering", "", {self._to.scope: rendering(self._settings)})
         begun = max(begun, 1 - len(due) / total)
         self._convert(due, marks, lambda share: tell((1 - (1 - begun) * (1 - share)) * total, total))
         tell(total, total)

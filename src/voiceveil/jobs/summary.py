@@ -8,23 +8,13 @@ from pathlib import Path
 from voiceveil.account import Account, Doubt, Person
 from voiceveil.jobs.report import Report
 from voiceveil.settings import TAGGER, Settings
+from voiceveil.wording import clock, counted
 
 _DOUBTS: dict[Doubt, str] = {
     "removed": "Speech that could not be made out is removed",
     "words": "The words are uncertain",
     "overlap": "Two people speak at once, and words may be lost,",
 }
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def clock(seconds: float) -> str:
-    minutes, tenths = divmod(round(10 * seconds), 600)
-    return (
-        f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}" if minutes >= 60 else f"{minutes}:{tenths / 10:04.1f}"
-    )
 
 
 def one_line(text: str) -> str:

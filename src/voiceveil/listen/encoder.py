@@ -44,11 +44,14 @@ class Encoder:
 
     def __call__(self, clips: Sequence[Floats], by_ear: bool = True) -> list[Tensor]:
         """Features (frames, width) at FRAME_RATE for each clip of 1 to LONGEST_SAMPLES samples."""
-        padded = [np.pad(at_speech_level(clip), (0, _TAIL + -(len(clip) + _TAIL) % _BUCKET)) for clip in clips]
-        sounds = [torch.from_numpy(clip).float() for clip in padded]
+        sounds = list(map(prepared, clips))
         states = self._model(sounds, by_ear) if isinstance(self._model, Wav2Vec2) else self._model(sounds)
         features = at_frame_rate(joined(states, self._layers), max(frames := [frame_count(len(c)) for c in clips]))
         return [own[:count] for own, count in zip(features, frames, strict=True)]
+
+
+def prepared(clip: Floats) -> Tensor:
+    return torch.from_numpy(np.pad(at_speech_level(clip), (0, _TAIL + -(len(clip) + _TAIL) % _BUCKET))).float()
 
 
 def joined(states: Sequence[Tensor], layers: Sequence[int]) -> Tensor:

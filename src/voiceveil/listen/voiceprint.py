@@ -51,6 +51,13 @@ def spectrogram(samples: Tensor) -> Tensor:
         return ((power / (level + 1e-14) + 1e-5).log() + 5) / 3
 
 
+def moments(sums: Tensor) -> Tensor:
+    """The means and deviations, side by side, for `Voiceprint.sums`."""
+    total, first, second = sums.unbind(-2)
+    mean = first / total
+    return torch.cat([mean, (second / total - mean**2).clamp(min=1e-4).sqrt()], dim=-1)
+
+
 class _Plane(nn.Module):
     """A residual block over time and frequency, which halves the bands."""
 
@@ -120,13 +127,19 @@ class Voiceprint(Network):
 
     def pool(self, features: Tensor, windows: Tensor) -> Tensor:
         """Unit vectors (batch, windows, width), by attentive statistics of the frames that each window marks."""
+        return self.embed(self.sums(features, windows).flatten(0, 1)).unflatten(0, windows.shape[:2])
+
+    def sums(self, features: Tensor, windows: Tensor) -> Tensor:
+        """(batch, windows, 3, width): the frames' weighted powers from 0 to 2. Adding these joins their frames."""
         scores = self.attend(features).float()
         with torch.autocast(features.device.type, enabled=False):
             weights = scores.clamp(-15, 15).exp()
-            total, first, second = (windows.float() @ (weights * features**power) for power in range(3))
-            mean = first / total
-            moments = torch.cat([mean, (second / total - mean**2).clamp(min=1e-4).sqrt()], dim=2)
-            return F.normalize(self.exit(moments.flatten(0, 1)), dim=1).unflatten(0, windows.shape[:2])
+            return torch.stack([windows.float() @ (weights * features**power) for power in range(3)], dim=2)
+
+    def embed(self, sums: Tensor) -> Tensor:
+        """Unit vectors for `sums` (count, 3, width)."""
+        with torch.autocast(sums.device.type, enabled=False):
+            return F.normalize(self.exit(moments(sums)), dim=1)
 
     def prints(self, features: Tensor, windows: Tensor) -> Tensor:
         """The same, with less of what varies within one speaker."""

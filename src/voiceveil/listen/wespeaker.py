@@ -39,7 +39,7 @@ class WeSpeaker:
         try:
             self._session = open_session(str(path))
             (self._input,) = (given.name for given in self._session.get_inputs())
-            self._embed(np.zeros((_SHORTEST, _BANDS), np.float32))
+            self.width = len(self._embed(np.zeros((_SHORTEST, _BANDS), np.float32)))
         except Exception as error:  # onnxruntime's errors share no base class
             raise VoiceveilError(
                 f"{path} is not a speaker encoder that takes (batch, steps, {_BANDS}) filterbanks"

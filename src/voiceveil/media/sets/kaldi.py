@@ -98,6 +98,12 @@ def _lists(folder: Path) -> dict[str, dict[str, list]]:
     return found
 
 
+def enrolment_of(folder: Path) -> list[Path]:
+    """VoicePrivacy keeps the speech that enrols the speakers of libri_dev_trials_f beside it, in libri_dev_enrolls."""
+    name, count = re.subn("_trials(_[fm])?(?=_|$)", "_enrolls", folder.absolute().name)
+    return [beside] if count and ((beside := folder.absolute().parent / name) / SCP).is_file() else []
+
+
 def _entry(name: str, audio: str, utterances: list[Utterance], folder: Path, places: list[Path]) -> Entry:
     try:
         if re.search(r"\.ark:\d+$", audio):

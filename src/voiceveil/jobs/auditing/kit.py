@@ -1,0 +1,62 @@
+"""The models of an audit. Each is loaded when it is first needed, by one thread."""
+
+import threading
+from collections.abc import Callable
+from itertools import accumulate
+from typing import Any, TypeVar
+
+from voiceveil.audit.authorship import TextEncoder
+from voiceveil.audit.mos import Mos
+from voiceveil.audit.options import AuditSettings
+from voiceveil.device import Backend, choose_device
+from voiceveil.jobs.bench import pipeline_for
+from voiceveil.jobs.recipe import build, local_model, mark
+from voiceveil.listen.ear import Ear
+from voiceveil.listen.listener import Listener
+from voiceveil.listen.pieces import Printer
+from voiceveil.listen.profile import Profiler
+from voiceveil.listen.transcript import Recognizer
+from voiceveil.listen.voiceprint import Voiceprint
+from voiceveil.listen.wespeaker import WeSpeaker
+from voiceveil.settings import TAGGER, Settings
+from voiceveil.voice.tokenizer import Tokenizer
+from voiceveil.weights import SHIPPED
+from voiceveil.words.tagger import Tagger
+from voiceveil.workers import Workers
+
+Model = TypeVar("Model")
+
+
+class Kit:
+    def __init__(self, settings: AuditSettings) -> None:
+        self.language, self._device = settings.language, settings.device
+        self._backend = backend = Backend.fastest(choose_device(settings.device))
+        self._loaded, self._lock, self.workers = dict[str, Any](), threading.Lock(), Workers(backend.threads)
+        others = list(map(WeSpeaker, settings.encoders))
+        ends = accumulate(other.width for other in others)
+        self.others = {f"encoder-{n}": slice(end - others[n - 1].width, end) for n, end in enumerate(ends, 1)}
+        self.profile = Profiler(backend, Recognizer(backend, settings.recognizer, (settings.language,)), others)
+        self.text, self.mos = TextEncoder(settings.text_encoder, backend), Mos()
+        self.tagger = Tagger(TAGGER, backend) if settings.language == "en" else None
+        named = [local_model(name) or name for name in (settings.recognizer, *settings.encoders)]
+        self.mark = mark(build(Settings()), named, settings.language)
+
+    def _once(self, name: str, load: Callable[[], Model]) -> Model:
+        with self._lock:
+            if name not in self._loaded:
+                self._loaded[name] = load()
+            return self._loaded[name]
+
+    def listener(self) -> Listener:
+        def load() -> Listener:
+            printer = Printer(Voiceprint.load(SHIPPED), self._backend)
+            return Listener(Tokenizer.load(SHIPPED), printer, Ear.load(SHIPPED), self._backend, self.workers)
+
+        return self._once("listener", load)
+
+    def anonymizer(self, rendering: dict[str, Any]) -> Any:
+        def load() -> Any:
+            (pipeline := pipeline_for(Settings(**rendering, words="keep", device=self._device))).load_hearing()
+            return pipeline
+
+        return self._once(mark(rendering), load)
