@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
@@ -39,6 +40,17 @@ class Workers:
         finally:
             for future in ahead:
                 future.cancel()
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """For many small products. At each, PyTorch's threads wait for one another, for long on a busy machine."""
+    count = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(count)
 
 
 def _tidily(work: Callable[[Item], Result], item: Item) -> Result:

@@ -9,16 +9,17 @@ from voiceveil.audit import figures
 from voiceveil.audit.corpus import Corpus, Take
 from voiceveil.audit.findings import Audible, Change, Evidence
 from voiceveil.audit.lineup import ranks
-from voiceveil.audit.metrics import eer
+from voiceveil.audit.metrics import eer, p_value
 from voiceveil.audit.threats import Result, attack
 from voiceveil.audit.training import Lesson
 from voiceveil.audit.trials import Cohort, Trials
 from voiceveil.audit.utility import utility
 from voiceveil.audit.views import Frozen, View
+from voiceveil.workers import one_core
 
 _SHORTEST = 1.0  # seconds. Less speech than this would only weaken an attack.
-# Outputs of one speaker are taken to share a pseudo-voice if they link this well, and so poorly to the originals.
-_LINKED, _UNLINKED = 0.25, 0.3
+# Outputs of one speaker are taken to share a pseudo-voice if they link this well, unless they can be traced as well.
+_LINKED, _TRACED, _SURE = 0.25, 0.3, 0.001  # two EERs, and a p-value
 _APART = {
     "recordings": "Too few speakers have two sessions, so the two sides of a trial are different recordings that may "
     "share a microphone or a topic. Attacks can then look stronger than they are. Give a session column if you can.",
@@ -67,7 +68,8 @@ def _share_a_voice(group: Group, trials: Trials, school: Group) -> bool:
     views = (group.after, group.after), (group.before, group.after)
     lazy, ignorant = attack(["frames"], group.cohort, single, stock, {"lazy-informed": views[0], "ignorant": views[1]})
     (taught,) = attack(["frames"], group.cohort, single, bridge, {"semi-informed": views[1]})
-    return eer(lazy.scores()) < _LINKED and min(eer(ignorant.scores()), eer(taught.scores())) > _UNLINKED
+    traced = (eer(own := result.scores()) < _TRACED and p_value(own) < _SURE for result in (ignorant, taught))
+    return eer(lazy.scores()) < _LINKED and not any(traced)
 
 
 def _attacked(names: Sequence[str], group: Group, trials: Trials, school: Group, shared: bool) -> list[Result]:
@@ -81,6 +83,7 @@ def _attacked(names: Sequence[str], group: Group, trials: Trials, school: Group,
     ]
 
 
+@one_core()
 def examine(corpus: Corpus, names: Sequence[str], frozen: Frozen) -> Examination:
     takes, group = corpus.takes, Group.of(corpus.takes, frozen)
     trials = Trials.of(cohort := group.cohort)

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-_VOICE_RIDGE = 1.5
-_UNTRAINED = {"prosody": (2, 1), "rhythm": (5, 1), "text": (5, 2)}  # the cues that no speaker encoder has seen
+_VOICE_RIDGE = 1
+# The cues that no speaker encoder has seen. Each has a ridge, and a floor under the variance between speakers.
+_UNTRAINED = {"prosody": (2, 5), "rhythm": (3, 5), "text": (30, 30)}
 
 
 def speaker_means(rows: Tensor, speakers: Tensor) -> tuple[Tensor, Tensor]:

@@ -13,7 +13,7 @@ from voiceveil.listen.profile import Profile
 
 _LEAST_SECONDS = 2
 # Ranking first is not enough: a source shares its words and its timing with its output, and no comparison voice does.
-_RECOGNIZED = 0.3
+_RECOGNIZED = 0.48  # a cosine
 
 
 def ranks(takes: Sequence[Take], frozen: Frozen) -> list[Rank]:

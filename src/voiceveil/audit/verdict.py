@@ -1,6 +1,7 @@
 """The verdict on the evidence, in words that need no training."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from voiceveil.audit.findings import Attack, Cue, Evidence, Judgement
 from voiceveil.audit.options import LEAST_SPEAKERS
@@ -9,7 +10,7 @@ from voiceveil.wording import counted
 ENOUGH_SPEAKERS = 10  # with target trials, before finding nothing means anything
 _WORST_CONTROL = 25  # EER, of an attacker that hears the voice
 _WORST_WER, _ADDED_WER = 50, 30  # an output has to be worse than both: in all, and beyond the original
-_PLAIN = 25  # an EER below which a voice is as good as undisguised
+_PLAIN = 25  # an EER on one utterance, below which a voice is hardly disguised
 _POINTING = ("phone", "card", "email", "postcode", "birth")  # identifiers that lead to a person by themselves
 
 CUES: dict[Cue, str] = {"voice": "voice or pronunciation", "prosody": "rhythm and melody", "words": "words"}
@@ -20,8 +21,8 @@ KNOWING = {
     "semi-informed": "has recordings of the person, and has trained on the same anonymizer's output",
 }
 _ADVICE: dict[Cue, str] = {
-    "voice": "Something of the voice or the pronunciation gets through. Share the audio only under an agreement that "
-    "forbids identifying the speakers, or share transcripts instead.",
+    "voice": "Something of how each person sounds gets through. Share the audio only under an agreement that forbids "
+    "identifying the speakers, or share transcripts instead.",
     "prosody": "Rhythm and melody tell more the more speech of one person can be pooled. Share less of each person, "
     "in files that cannot be grouped: no speaker column, and with voiceveil, --voices per-file.",
     "words": "What people talk about, and how they put it, survives any change of voice. Read the transcripts, and "
@@ -79,8 +80,12 @@ def _leaks(evidence: Evidence, leaking: list[Cue]) -> Iterator[tuple[str, list[s
             ["Do not share the recordings with original sound in them, unless that voice was meant to be kept."],
         )
     if (best := evidence.strongest()) and best.succeeds:
-        advice, voice = [_ADVICE[cue] for cue in leaking], evidence.strongest(cues={"voice"})
-        if voice and voice.succeeds and voice.eer < _PLAIN:
+        advice, alone = [_ADVICE[cue] for cue in leaking], [own for own in evidence.attacks if own.utterances == 1]
+        if (
+            (voice := replace(evidence, attacks=alone).strongest(cues={"voice"}))
+            and voice.succeeds
+            and voice.eer < _PLAIN
+        ):
             advice[0] = "The voices can be recognized. Do not share this audio; replace the voices, and audit again."
         named = "; ".join(CUES[cue] for cue in leaking)
         yield (

@@ -16,7 +16,7 @@ from voiceveil.listen.voiceprint import Voiceprint
 from voiceveil.units import Floats, Ints
 from voiceveil.weights import SHIPPED
 
-_PRIOR = 2.0  # of a trait's own weight: so much of everybody's mean is mixed into it
+_PRIOR = 8  # of a trait's own weight: so much of everybody's mean is mixed into it
 Embed = Callable[[str], Floats]
 
 
