@@ -107,9 +107,7 @@ def test_our_own_voices_are_attacked_through_a_second_rendering(audit, speech, k
     for source, output in report.outputs.items():  # as another system's output
         shutil.copy(moved / output.name, save(tmp_path / "named" / source.name, tone(0.1)))
     figures = audit(speech.folder, tmp_path / "named", "--vault", speech.vault, *FEW).figures
-    assert figures["verdict"] == "inconclusive" and lowest(figures, "linkage") < 20 < lowest(figures), figures[
-        "reasons"
-    ]
+    assert figures["verdict"] == "inconclusive" and lowest(figures, "linkage") < 20 < lowest(figures)
     voiceveil.anonymize(speech.folder, tmp_path / "again", Settings(words="keep", fast=True))
     figures = audit(
         speech.folder, tmp_path / "named", "--vault", speech.vault, "--enrol", tmp_path / "again", *FEW

@@ -48,7 +48,7 @@ class Group:
         listed = any(take.labels.trials for take in takes)
         own = [take for take in takes if take.labels.speaker and (listed or take.end - take.start >= _SHORTEST)]
         before, after = View([take.before for take in own], frozen), View([take.after for take in own], frozen)
-        seconds = [take.second for take in own if take.second]
+        seconds = [take.second or take.after for take in own] if any(take.second for take in own) else None
         return cls(own, Cohort.of([t.labels for t in own]), before, after, View(seconds, frozen) if seconds else after)
 
 

@@ -33,7 +33,7 @@ class Attack:
 
     @property
     def succeeds(self) -> bool:
-        return self.p_value < LEVEL
+        return self.p_value < LEVEL and not self.eer_interval[0] <= 50 <= self.eer_interval[1]
 
     @property
     def strength(self) -> tuple[bool, float]:

@@ -11,7 +11,6 @@ import numpy as np
 from voiceveil.audit.corpus import Labels
 from voiceveil.blocks import excerpts
 from voiceveil.chunks import cut
-from voiceveil.errors import UsageError
 from voiceveil.jobs.sources import Source
 from voiceveil.listen.lanes import lanes_of
 from voiceveil.listen.listener import Listener
@@ -20,7 +19,7 @@ from voiceveil.listen.speakers import by_voice
 from voiceveil.media.read import Tape, mixing
 from voiceveil.media.sets.model import Utterance
 from voiceveil.settings import column_key
-from voiceveil.units import FRAME_RATE, LISTEN_RATE, Floats, Seconds, frames_of, ignore
+from voiceveil.units import FRAME_RATE, LISTEN_RATE, Advance, Floats, Seconds, frames_of, part_of
 
 _WHOLE = 40  # seconds. What is longer may have others in it, and is cut into pieces.
 _PIECE = 15 * FRAME_RATE
@@ -43,7 +42,7 @@ class Cut:
     whole: bool = False  # it is all of that utterance
 
 
-def cuts_of(source: Source, tape: Tape, listener: Callable[[], Listener]) -> list[Cut]:
+def cuts_of(source: Source, tape: Tape, listener: Callable[[], Listener], advance: Advance) -> list[Cut]:
     """In order of time. A label for a long recording goes to whoever speaks most in it."""
     seconds, listed = tape.timeline.seconds, source.given.entry.utterances
     timed = any(one.start is not None for one in listed)
@@ -57,7 +56,8 @@ def cuts_of(source: Source, tape: Tape, listener: Callable[[], Listener]) -> lis
                 found.append(Cut(first, last, one.channels, person, number, count == 1))
         return sorted(found, key=lambda own: own.start)
     lanes, found = lanes_of(tape), []
-    hearings = {name: listener()(lane, None, ignore, True) for name, lane in lanes.items()}
+    shares = {name: part_of(advance, number / len(lanes), 1 / len(lanes)) for number, name in enumerate(lanes)}
+    hearings = {name: listener()(lane, None, shares[name], True) for name, lane in lanes.items()}
     speakers = by_voice(
         hearings, {}, {name: partial(listener().prints, lane) for name, lane in lanes.items()}, None, SAME
     )
@@ -92,7 +92,7 @@ def labels_of(recording: int, source: Source, own: Cut) -> Labels:
         return Labels(recording)
     one, kaldi = source.given.entry.utterances[own.utterance], source.given.listed
     exact = (lambda name: name) if kaldi else str.casefold
-    trials = [(name, _is_target(verdict)) for name, verdict in one.columns.get("trials", ())] if kaldi else []
+    trials = [(name, verdict.lower() == "target") for name, verdict in one.columns.get("trials", ())] if kaldi else []
     return Labels(
         recording,
         exact(speaker) if (speaker := one.speaker or (one.id if trials else None)) else None,
@@ -104,9 +104,3 @@ def labels_of(recording: int, source: Source, own: Cut) -> Labels:
         kaldi and "enrolls" in one.columns,
         trials,
     )
-
-
-def _is_target(verdict: str) -> bool:
-    if verdict.lower() not in ("target", "nontarget"):
-        raise UsageError("each line of a trials file has to end in target or nontarget")
-    return verdict.lower() == "target"

@@ -1,11 +1,9 @@
 """One pair of recordings, heard utterance by utterance."""
 
 import secrets
-from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError
-from dataclasses import astuple, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple
 from functools import cache
-from threading import Event
 
 import numpy as np
 
@@ -22,89 +20,86 @@ from voiceveil.jobs.sources import Source
 from voiceveil.listen.profile import Profile
 from voiceveil.media.read import Tape, mixing
 from voiceveil.settings import Settings
-from voiceveil.units import Floats
+from voiceveil.units import Advance, Floats, part_of
 
 _SLOWEST = 4  # an output's length against its source's, beyond which it is another recording
-_SLIP = 1.0  # seconds that a codec or a last frame may add, with no change of pace
+_SLIP, _LONG = 1.0, 60  # seconds. A long recording that gains or loses no more than this has kept its pace.
 
 
-@dataclass(frozen=True, eq=False)
-class Hearer:
-    kit: Kit
-    store: Store
-    stopping: Event
+class Hearing:
+    def __init__(self, job: Job, kit: Kit, store: Store, advance: Advance) -> None:
+        self._job, self._kit, self._store, self._tape = job, kit, store, job.pair.source.reel.tape()
+        self._source, self._cuts, passes = job.pair.source, list[Cut](), 3 + bool(job.second)
+        self._passes = [part_of(advance, number / passes, 1 / passes) for number in range(passes)]
+        spoken = self._source.given.entry.utterances
+        self._listed = [(one.speaker, one.start, one.end, one.channels, "trials" in one.columns) for one in spoken]
 
-    def __call__(self, job: Job) -> tuple[list[Take], Times]:
+    def __call__(self) -> tuple[list[Take], Times]:
         """With the times at which the output holds the source's own sound."""
-        source, output = job.pair.source, job.pair.output
-        tape, entry = source.reel.tape(), source.given.entry
-        listed = [(one.speaker, one.start, one.end, one.channels, "trials" in one.columns) for one in entry.utterances]
-        before, stored = self.store.get(source.digest, listed, lambda: self._original(source, tape))
-        cuts = [Cut(*own) for own in stored]
-        key = output.digest, listed, job.rated
-        after, (times, mos) = self.store.get(source.digest, key, lambda: self._output(tape, output, cuts, job.rated))
-        second = self._second(job, tape, cuts, listed) if job.second else [None] * len(cuts)
-        rated = {number: (first, last) for number, first, last in mos}
-        takes = [
-            Take(labels_of(job.number, source, own), own.person, own.start, own.end, old, new, other, rated.get(number))
-            for number, (own, old, new, other) in enumerate(zip(cuts, before, after, second, strict=True))
-        ]
+        job, digest, second = self._job, self._source.digest, list[Profile]()
+        before, stored = self._store.get(digest, self._listed, self._original)
+        self._cuts = [Cut(*own) for own in stored]
+        after, (times, mos) = self._store.get(digest, (job.pair.output.digest, job.rated, stored), self._output)
+        if isinstance(other := job.second, Source):
+            second = self._store.get(digest, (other.digest, stored), lambda: self._given(other))[0]
+        elif other and (how := job.pair.rendering):
+            second = self._store.get(digest, (how, _build(how["weights"]), stored), lambda: self._made(how))[0]
+        rated, takes = {number: (first, last) for number, first, last in mos}, []
+        for n, own in enumerate(self._cuts):
+            place, again = (own.person, own.start, own.end), second[n] if second else None
+            takes.append(
+                Take(labels_of(job.number, self._source, own), *place, before[n], after[n], again, rated.get(n))
+            )
         return takes, [(start, end) for start, end in times]
 
-    def _profiles(self, clips: Iterable[Floats]) -> list[Profile]:
-        def profile(clip: Floats) -> Profile:
-            if self.stopping.is_set():
-                raise CancelledError
-            return self.kit.profile(clip)
+    def _profiles(self, clips: Iterable[Floats], number: int) -> list[Profile]:
+        found = []
+        for profile in self._kit.workers.map(self._kit.profile, clips):
+            found.append(profile)
+            self._passes[number](len(found) / len(self._cuts))
+        return found
 
-        return list(self.kit.workers.map(profile, clips))
+    def _original(self) -> Heard:
+        self._cuts = cuts_of(self._source, self._tape, self._kit.listener, self._passes[0])
+        return self._profiles(clips_of(self._tape, self._cuts), 1), list(map(astuple, self._cuts))
 
-    def _original(self, source: Source, tape: Tape) -> Heard:
-        cuts = cuts_of(source, tape, self.kit.listener)
-        return self._profiles(clips_of(tape, cuts)), list(map(astuple, cuts))
-
-    def _output(self, tape: Tape, output: Source, cuts: list[Cut], rated: int) -> Heard:
-        new, pace = _opened(output, tape)
-        chosen = np.unique(np.linspace(0, len(cuts), rated if cuts else 0, endpoint=False).astype(int)).tolist()
+    def _output(self) -> Heard:
+        tape, cuts, workers = self._tape, self._cuts, self._kit.workers
+        new, pace = self._opened(self._job.pair.output)
+        chosen = np.unique(np.linspace(0, len(cuts), self._job.rated if cuts else 0, False).astype(int)).tolist()
         sides = (clips_of(own, [cuts[n] for n in chosen], rate) for own, rate in ((tape, 1), (new, pace)))
-        mos = zip(chosen, *(list(self.kit.workers.map(self.kit.mos, clips)) for clips in sides), strict=True)
-        channels = range(tape.channels) if tape.channels == new.channels else [None]
-        times = self.kit.workers.map(
-            lambda n: copied(_mono(tape, n), _mono(new, n), new.timeline.seconds, 1 / pace), channels
-        )
-        return self._profiles(clips_of(new, cuts, pace)), [merged(own for found in times for own in found), list(mos)]
+        mos = list(zip(chosen, *(list(workers.map(self._kit.mos, clips)) for clips in sides), strict=True))
+        channels: Sequence[int | None] = range(tape.channels) if tape.channels == new.channels else [None]
+        found = workers.map(lambda n: copied(_mono(tape, n), _mono(new, n), new.timeline.seconds, 1 / pace), channels)
+        times = merged(own for times in found for own in times)
+        return self._profiles(clips_of(new, cuts, pace), 2), [times, mos]
 
-    def _second(self, job: Job, tape: Tape, cuts: list[Cut], listed: list) -> list[Profile]:
-        digest, how = job.pair.source.digest, job.pair.rendering or {}
+    def _given(self, other: Source) -> Heard:
+        new, pace = self._opened(other)
+        return self._profiles(clips_of(new, self._cuts, pace), 3), None
 
-        def given(other: Source) -> Heard:
-            new, pace = _opened(other, tape)
-            return self._profiles(clips_of(new, cuts, pace)), None
+    def _made(self, rendering: dict) -> Heard:
+        """Each utterance in a voice of its own, or the attacker would learn the voices."""
+        respeak = self._kit.anonymizer(rendering).respeak
+        return self._profiles(
+            (respeak(own, secrets.randbits(128)) for own in clips_of(self._tape, self._cuts)), 3
+        ), None
 
-        def made() -> Heard:
-            """Each utterance in a voice of its own, or the attacker would learn the voices."""
-            respeak = self.kit.anonymizer(how).respeak
-            return self._profiles(respeak(clip, secrets.randbits(128)) for clip in clips_of(tape, cuts)), None
-
-        if isinstance(other := job.second, Source):
-            return self.store.get(digest, (other.digest, listed), lambda: given(other))[0]
-        return self.store.get(digest, (how, _build(how["weights"]), listed), made)[0]
+    def _opened(self, output: Source) -> tuple[Tape, float]:
+        """With its length against the original's."""
+        old = self._tape.timeline.seconds
+        try:
+            new = (tape := output.reel.tape()).timeline.seconds
+        except VoiceveilError as error:
+            raise VoiceveilError(f"its output {output.given.shown}: {error}") from error
+        if new > _SLOWEST * old + _SLIP:
+            raise VoiceveilError(f"its output {output.given.shown} is more than {_SLOWEST} times as long")
+        return tape, new / old if new and old and (abs(new - old) > _SLIP or old < _LONG) else 1
 
 
 @cache
 def _build(weights: str | None) -> str:
     return build(Settings(weights=weights))
-
-
-def _opened(output: Source, original: Tape) -> tuple[Tape, float]:
-    """With its length against the original's."""
-    try:
-        new, old = (tape := output.reel.tape()).timeline.seconds, original.timeline.seconds
-    except VoiceveilError as error:
-        raise VoiceveilError(f"its output {output.given.shown}: {error}") from error
-    if new > _SLOWEST * old + _SLIP:
-        raise VoiceveilError(f"its output {output.given.shown} is more than {_SLOWEST} times as long")
-    return tape, new / old if new and old and (abs(new - old) > _SLIP or old < 60 * _SLIP) else 1
 
 
 def _mono(tape: Tape, channel: int | None) -> Iterator[Floats]:

@@ -98,8 +98,18 @@ def _trained(order: Order, training: Paired) -> Order:
     return replace(order, training=jobs, failures=[*order.failures, *training.failures])
 
 
+def _check_trials(pairs: list[Pair]) -> None:
+    spoken = [one for own in pairs if own.source.given.listed for one in own.source.given.entry.utterances]
+    trials = {trial for one in spoken for trial in one.columns.get("trials", ())}
+    if any(verdict.lower() not in ("target", "nontarget") for _, verdict in trials):
+        raise UsageError("each line of a trials file has to end in target or nontarget")
+    if lacking := {name for name, _ in trials} - {one.speaker for one in spoken}:
+        raise UsageError(f"the trials name the speaker {min(lacking)}, of whom no utterance has an output to enrol on")
+
+
 def order_of(original: Path, anonymized: Path, settings: AuditSettings, vault: Vault, ledger: Ledger) -> Order:
     order = _own(paired := _paired(original, anonymized, vault, ledger), settings.voices)
+    _check_trials(paired.pairs)
     if settings.enrol:
         order = _enrolled(order, _paired(original, Path(settings.enrol), vault, ledger))
     if settings.train:

@@ -1,8 +1,11 @@
 """The part of an audit that needs the models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from pathlib import Path
 from threading import Event
+
+import numpy as np
 
 from voiceveil import planfile
 from voiceveil.account import Times
@@ -14,56 +17,73 @@ from voiceveil.audit.options import AuditSettings
 from voiceveil.audit.verdict import judge
 from voiceveil.audit.views import Frozen
 from voiceveil.errors import UsageError, VoiceveilError
-from voiceveil.jobs.auditing.hearing import Hearer
+from voiceveil.jobs.auditing.hearing import Hearing
 from voiceveil.jobs.auditing.identifiers import with_identifiers
 from voiceveil.jobs.auditing.kit import Kit
-from voiceveil.jobs.auditing.order import Job, Order
+from voiceveil.jobs.auditing.order import Order
 from voiceveil.jobs.auditing.store import Store
 from voiceveil.jobs.report import Audit, Failure
 from voiceveil.jobs.shelf import Shelf
+from voiceveil.units import Advance
 from voiceveil.vault import Vault
 from voiceveil.wording import counted
-from voiceveil.workers import Workers
 
 _HEARING = 0.85  # its rough share of the work
+_BEAT = 0.1  # seconds between reports of progress
 
 
-def hear(order: Order, kit: Kit, vault: Vault, tell: Callable[[float], None]) -> tuple[Corpus, list[Failure]]:
-    stopping, shelf, failures = Event(), Shelf(vault.folder), list(order.failures)
-    hearer = Hearer(kit, Store(vault.folder, kit.mark), stopping)
+def _attempts(order: Order, kit: Kit, vault: Vault, tell: Advance) -> Iterator[tuple[list[Take], Times] | str]:
+    """For each job, and then each one of training: what was heard, or why nothing was."""
+    jobs, shelf, store = [*order.jobs, *order.training], Shelf(vault.folder), Store(vault.folder, kit.mark)
+    shares, stopping = np.zeros(len(jobs)), Event()
 
-    def attempt(item: tuple[Job, bool]) -> tuple[list[Take], Times] | str:
-        """Never with the message of an unexpected error, which could quote what was said."""
-        job, scored = item
+    def attempt(place: int) -> tuple[list[Take], Times] | str:
+        def advance(share: float) -> None:
+            if stopping.is_set():
+                raise CancelledError
+            shares[place] = share
+
         try:
-            takes, copied = hearer(job)
-            plan = shelf.path(job.pair.source)
-            return with_identifiers(takes, planfile.load(plan).plans if plan else {}, kit) if scored else takes, copied
+            takes, copied = Hearing(jobs[place], kit, store, advance)()
+            if place < len(order.jobs):
+                plan = shelf.path(jobs[place].pair.source)
+                takes = with_identifiers(takes, planfile.load(plan).plans if plan else {}, kit)
+            return takes, copied
         except (UsageError, OSError):
             raise
         except VoiceveilError as error:
             return str(error)
-        except Exception as error:
+        except Exception as error:  # its message could quote what was said
             return f"internal error ({type(error).__name__})"
+        finally:
+            shares[place] = 1
 
-    items = [*((job, True) for job in order.jobs), *((job, False) for job in order.training)]
-    takes, copies = {True: list[Take](), False: list[Take]()}, dict[int, Times]()
+    pool = ThreadPoolExecutor(kit.workers.count + 1)  # so that one file is read while the others are heard
     try:
-        for done, ((job, scored), heard) in enumerate(
-            zip(items, Workers(kit.workers.count + 1).map(attempt, items), strict=True), 1
-        ):
-            if isinstance(heard, str):
-                failures.append(Failure(job.pair.source.given.shown, heard))
-            else:
-                takes[scored] += heard[0]
-                copies |= {job.number: heard[1]} if scored else {}
-            tell(done / len(items))
+        for future in [pool.submit(attempt, place) for place in range(len(jobs))]:
+            while wait([future], _BEAT).not_done:
+                tell(shares.mean())
+            yield future.result()
     finally:
         stopping.set()
-    if not copies or (order.training and not takes[False]):
+        pool.shutdown(cancel_futures=True)
+
+
+def hear(order: Order, kit: Kit, vault: Vault, tell: Advance) -> tuple[Corpus, list[Failure]]:
+    takes, training, copies, failures = list[Take](), list[Take](), dict[int, Times](), list(order.failures)
+    outcomes = zip([*order.jobs, *order.training], _attempts(order, kit, vault, tell), strict=True)
+    for place, (job, heard) in enumerate(outcomes):
+        if isinstance(heard, str):
+            failures.append(Failure(job.pair.source.given.shown, heard))
+        elif place < len(order.jobs):
+            takes += heard[0]
+            copies[job.number] = heard[1]
+        else:
+            training += heard[0]
+    if not copies or (order.training and not training):
         raise VoiceveilError(f"nothing could be audited; {failures[-1].source}: {failures[-1].cause}")
-    notes = [f"Not audited, since they could not be read: {counted(len(failures), 'recording')}."] * bool(failures)
-    return Corpus(takes[True], copies, order.enrolment, takes[False] or None, [*order.notes, *notes]), failures
+    notes = [f"Not audited, because of errors: {counted(len(failures), 'recording')}."] * bool(failures)
+    return Corpus(takes, copies, order.enrolment, training or None, [*order.notes, *notes]), failures
 
 
 def carry_out(
