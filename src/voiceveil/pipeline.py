@@ -33,6 +33,7 @@ from voiceveil.silencing import left_of, silenced
 from voiceveil.source import side_by_side, with_source
 from voiceveil.units import FRAME_RATE, LISTEN_RATE, SPEAK_RATE, Advance, Floats, Mask, ignore, part_of
 from voiceveil.voice.mix import together, with_tones
+from voiceveil.voice.recite import recite
 from voiceveil.voice.speakers import Voice
 from voiceveil.voice.splice import splice
 
@@ -136,7 +137,8 @@ class Pipeline:
             gains[speaker.lane] = math.sqrt(active_power(power(sample)) / SPEECH_POWER) if frames.any() else 1
         sounds: Sounds = {}
         for number, (name, hearing) in enumerate(hearings.items()):
-            parts = [self._speak(hearing, plans.get(name), voices[s], s) for s in speakers if s.lane == name]
+            own = [speaker for speaker in speakers if speaker.lane == name]
+            parts = [self._speak(hearing, plans.get(name), voices[s], s, s in keepers) for s in own]
             sounds[name] = resampled(together(parts, len(hearing.phones), number, gains[name]), SPEAK_RATE, tape.rate)
         people, doubtful = [s.person(safe.get(s)) for s in speakers], doubts(plans.values(), hearings.values())
         return sounds, kept, Account(tape.timeline.seconds, not speakers, people, doubtful)
@@ -152,12 +154,15 @@ class Pipeline:
         return self.models.listener(lane, words_in if guided else None, advance, apart)
 
     def _speak(
-        self, hearing: Hearing, plan: Plan | None, voice: Voice, speaker: Speaker | None = None
+        self, hearing: Hearing, plan: Plan | None, voice: Voice, speaker: Speaker | None = None, kept: bool = False
     ) -> Iterator[Floats]:
+        """If some of the speaker's own sound is `kept`, the rest has to keep time with it."""
         script = hearing.script(speaker.frames if speaker else True)
         if plan:
             edits = [edit if not speaker or speaker.says(edit) else replace(edit, surrogate="") for edit in plan.edits]
             script = splice(script, replace(plan, edits=edits), voice.style, self.models.kokoro)
+        if self.settings.preset == "private" and not kept:
+            script = recite(script, voice.style, self.models.kokoro, self.models.workers)
         yield from self.models.render(script, voice)
 
     def respeak(self, samples: Floats, seed: int) -> Floats:

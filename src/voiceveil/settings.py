@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from voiceveil.errors import UsageError
 
-Preset = Literal["balanced", "voiceprivacy"]
+Preset = Literal["balanced", "private", "voiceprivacy"]
 Words = Literal["replace", "silence", "tone", "keep"]
 Method = Literal["replace", "keep", "mcadams"]
 Voices = Literal["per-speaker", "per-file", "one"]
@@ -115,6 +115,8 @@ class Settings:
             raise UsageError("the voice weight must be from -1 to 1")
         if self.voice == "mcadams" and (self.words != "keep" or self.transcript):
             raise UsageError("McAdams is a control: it neither changes words nor writes them down")
+        if self.preset == "private" and self.voice != "replace":
+            raise UsageError("the preset private changes how a new voice speaks; leave out --voice")
         if self.words == "keep" and self.voice == "keep":
             raise UsageError("keeping both the voice and the words would change nothing")
         if self.speakers is not None and not 1 <= self.speakers <= MOST_SPEAKERS:

@@ -29,7 +29,7 @@ def _in_block(source: Floats, output: Floats) -> Iterable[tuple[int, int]]:
     """The source begins _REACH before the output, and ends as long after it."""
 
     def windowed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return sliding_window_view((first * second.conj()).real.mean(1), _STEPS).mean(1)
+        return sliding_window_view((first * second.conj()).real.mean(1), _STEPS)
 
     size, new = fft.next_fast_len(len(source), True), _spectra(output)
     cross = fft.rfft(source, size) * fft.rfft(output, size).conj()
@@ -37,7 +37,8 @@ def _in_block(source: Floats, output: Floats) -> Iterable[tuple[int, int]]:
     for delay in {_REACH, *np.argpartition(-peaks, _DELAYS)[:_DELAYS].tolist()}:
         old = _spectra(source[delay : delay + len(output)])
         both, first, second = windowed(old, new), windowed(old, old), windowed(new, new)
-        alike = (both**2 > _ALIKE**2 * first * second) & (np.minimum(first, second) > _FAINTEST)
+        alike = both.sum(1) ** 2 > _ALIKE**2 * first.sum(1) * second.sum(1)
+        alike &= np.mean(np.minimum(first, second) > _FAINTEST, axis=1) > 0.7  # or a click amid silence would do
         yield from ((start * _HOP, stop * _HOP + _WINDOW) for start, stop in spans(alike))
 
 

@@ -69,7 +69,11 @@ def anonymize(
     inputs: _Inputs,
     output: Annotated[Path, Option("--output", "-o", help="A file for one input file, else a folder.")],
     preset: Annotated[
-        Preset, Option(help="voiceprivacy keeps words and names, and writes the challenge's layout.")
+        Preset,
+        Option(
+            help="private gives up the speaker's rhythm and melody. "
+            "voiceprivacy keeps words and names, and writes the challenge's layout."
+        ),
     ] = Settings.preset,
     words: Annotated[
         Words | None, Option(help="What becomes of spoken names, numbers and places.", show_default="replace")

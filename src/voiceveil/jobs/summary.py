@@ -114,7 +114,8 @@ def _methods(report: Report, settings: Settings) -> Iterator[str]:
         sharing = {"per-speaker": "speaker", "per-file": "recording", "one": "run"}[str(settings.voices)]
         told = "not told apart" if settings.challenge else told
         yield f"Speakers were {told}{f' ({settings.speakers} per recording)' if settings.speakers else ''}."
-        yield f"Speech was synthesized anew from its content, timing and melody, in one invented voice per {sharing}"
+        kept = "content and the times of its phrases" if settings.preset == "private" else "content, timing and melody"
+        yield f"Speech was synthesized anew from its {kept}, in one invented voice per {sharing}"
         yield f"({_choices(settings)})."
         if settings.keep_speaker:
             yield "Chosen speakers kept their own voices, except where the speaker was in doubt."

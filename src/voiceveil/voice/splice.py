@@ -113,7 +113,7 @@ def _fitted(phones: Ints, room: int, pause_before: bool, pause_after: bool) -> I
     """For each frame of the room, which of the surrogate's it takes; -1 for silence."""
     wanted = max(room - _MARGIN * (int(pause_before) + int(pause_after)), min(room - 1, len(phones)), 1)
     length = min(wanted, round(_SLOWEST * len(phones)))
-    frames = _resampled(phones, length)
+    frames = resampled(phones, length)
     gaps = [(a + b) // 2 for a, b in spans(phones[frames] <= SPACE)]
     commas = [a for a, _ in spans(phones[frames] == PAUSE)]
     if (
@@ -129,7 +129,7 @@ def _fitted(phones: Ints, room: int, pause_before: bool, pause_after: bool) -> I
     return np.pad(frames, (lead, spare - lead), constant_values=-1)
 
 
-def _resampled(phones: Ints, length: int) -> Ints:
+def resampled(phones: Ints, length: int) -> Ints:
     """`length` frame numbers, in which every phone keeps at least one frame if there is room for that."""
     starts = np.flatnonzero(np.r_[True, phones[1:] != phones[:-1]])
     sizes = np.diff(np.r_[starts, len(phones)])

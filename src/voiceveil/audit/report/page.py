@@ -79,13 +79,19 @@ def _people(examination: Examination, best: Attack) -> Iterator[str]:
     yield _tag("h2", "Who is exposed")
     yield _tag("p", "Each dot is an utterance, near those that sound like it. A colour is one of the main speakers.")
     yield charts.speaker_maps(examination.group)
+    alike = [own for own in evidence.attacks if (own.attacker, own.threat) == (best.attacker, best.threat)]
+    singling = max((own for own in alike if own.singling_out is not None), key=lambda own: own.utterances, default=best)
     rows = [
         (
             "The right speaker is ranked first (linkability)",
             _shown(best.linkability),
             _shown(best.linkability_by_chance),
         ),
-        ("One speaker is singled out", _shown(best.singling_out), "about 37%"),
+        (
+            f"One speaker is singled out, by {counted(singling.utterances, 'utterance')}",
+            _shown(singling.singling_out),
+            "about 37%",
+        ),
         ("What the scores leave unknown (min-Cllr)", f"{best.min_cllr:.2f}", "1"),
         *(
             (f"EER for {'women' if own == 'f' else 'men'}", _shown(eer), "50%")

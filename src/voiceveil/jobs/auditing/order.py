@@ -11,6 +11,7 @@ from voiceveil.jobs.ledger import Ledger
 from voiceveil.jobs.report import Failure
 from voiceveil.jobs.sources import Source
 from voiceveil.vault import KEY_FILE, Vault, default_folder
+from voiceveil.wording import counted
 
 _RATED = 40  # utterances that get a MOS
 
@@ -114,6 +115,6 @@ def order_of(original: Path, anonymized: Path, settings: AuditSettings, vault: V
         order = _enrolled(order, _paired(original, Path(settings.enrol), vault, ledger))
     if settings.train:
         order = _trained(order, _paired(Path(settings.train[0]), Path(settings.train[1]), vault, ledger))
-    left = {"original with no output": paired.lacking, "output with no original": paired.strays}
-    notes = [f"Not audited: each {kind}, {count} in all." for kind, count in left.items() if count]
+    left = {"original": paired.lacking, "output": paired.strays}
+    notes = [f"Not audited, for want of a partner: {counted(count, kind)}." for kind, count in left.items() if count]
     return replace(order, notes=[*order.notes, *notes])

@@ -1,0 +1,86 @@
+"""A script said the pseudo-speaker's own way. Of the source it keeps the phones, and where each phrase lies.
+
+Kokoro reads the phones, which gives them a rhythm, a melody and stresses, and each phrase is fitted to its room.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from voiceveil.chunks import cut
+from voiceveil.plan import Script
+from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Ints, Stretch, runs, spans
+from voiceveil.voice.kokoro import Kokoro
+from voiceveil.voice.phones import LEAD_FRAMES, PAUSE, PHONES, SPACE, tidy
+from voiceveil.voice.prosody import SILENCE, articulated
+from voiceveil.voice.splice import resampled
+from voiceveil.workers import Workers
+
+_SHORTEST_PAUSE = 8  # frames. Where a speaker takes a shorter one is a habit, and it becomes a space.
+_BREATH = 10 * FRAME_RATE  # the most that is read at once: at a phone a frame, Kokoro's 510 letters allow for it
+_FULL_STOP = FRAME_RATE  # of a pause
+_RING = 3  # frames of a pause, on each side of a phrase, that its sound may begin or die away in
+_AUDIBLE = 1.0  # an energy
+
+
+@dataclass(frozen=True, eq=False)
+class _Said:
+    """A phrase, from frame `start`. The tracks (frames, ticks) have _RING more frames each side, and trail no phone."""
+
+    start: int
+    phones: Ints
+    semitones: Floats
+    energy: Floats
+
+
+def _phrases(phones: Ints) -> Iterator[Stretch]:
+    """Very long ones are divided between words."""
+    for start, stop in spans(phones != PAUSE):
+        for chunk in cut(phones[start:stop] != SPACE, _BREATH, 0):
+            yield start + chunk.start, start + chunk.stop
+
+
+def _breaths(phrases: Iterator[Stretch]) -> list[list[Stretch]]:
+    found: list[list[Stretch]] = []
+    for start, stop in phrases:
+        if not found or stop - found[-1][0][0] > _BREATH or start - found[-1][-1][1] >= _FULL_STOP:
+            found.append([])
+        found[-1].append((start, stop))
+    return found
+
+
+def _read(phones: Ints, breath: list[Stretch], style: Floats, kokoro: Kokoro) -> list[_Said]:
+    sounds = [[int(phones[start + first]) for first, _ in runs(phones[start:stop])] for start, stop in breath]
+    durations, pitch, energy = kokoro.prosody(
+        f"${', '.join(''.join(PHONES[n] for n in own) for own in sounds)}.$", style
+    )
+    edges, margin = np.cumsum([0, *durations]), ((_RING + LEAD_FRAMES, _RING), (0, 0))
+    semitones = np.pad(12 * np.log2(np.where(pitch > 50, pitch, np.nan)).reshape(-1, TICKS_PER_FRAME), margin, "edge")
+    energy, letter, found = np.pad(energy.reshape(-1, TICKS_PER_FRAME), margin, "edge"), 1, []
+    for (start, stop), own in zip(breath, sounds, strict=True):
+        first, said = edges[letter], np.repeat(own, durations[letter : letter + len(own)])
+        audible = np.flatnonzero(energy[first + _RING :][: len(said), 0] > _AUDIBLE)
+        said = said[: max(audible.max(initial=0) + 1, runs(said)[-1][0] + 2)]  # a last phone runs on into the silence
+        frames = resampled(said, stop - start)
+        heard = first + _RING + np.r_[-_RING:0, frames, len(said) + np.arange(_RING)]
+        found.append(_Said(start, said[frames], semitones[heard], energy[heard]))
+        letter += len(own) + len(", ")
+    return found
+
+
+def recite(script: Script, style: Floats, kokoro: Kokoro, workers: Workers) -> Script:
+    given, count, shift = script.phones.copy(), len(script.phones), _RING + LEAD_FRAMES
+    for start, stop in spans(given == PAUSE):
+        given[start:stop] = SPACE if start > 0 and stop < count and stop - start < _SHORTEST_PAUSE else PAUSE
+    phones, shape = np.full(count, PAUSE), (shift + count + _RING, TICKS_PER_FRAME)
+    semitones, energy = np.full(shape, np.nan, np.float32), np.full(shape, SILENCE, np.float32)
+    for breath in workers.map(lambda own: _read(given, own, style, kokoro), _breaths(_phrases(given))):
+        for said in breath:
+            place = slice(said.start, said.start + len(said.energy))
+            phones[said.start : said.start + len(said.phones)], louder = said.phones, said.energy > energy[place]
+            semitones[place][louder], energy[place][louder] = said.semitones[louder], said.energy[louder]
+    melody, phones = semitones[shift : shift + count].ravel(), tidy(phones)
+    melody -= 0 if np.isnan(melody).all() else np.nanmedian(melody)
+    stress = articulated(energy[shift : shift + count].ravel(), phones)
+    return Script(np.zeros(count, np.int64), phones, np.ones(count, bool), melody, stress)
