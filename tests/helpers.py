@@ -6,6 +6,7 @@ from pathlib import Path
 
 import jiwer
 import numpy as np
+from onnx import TensorProto, helper
 from scipy import signal
 
 from voiceveil.listen.lanes import Lane
@@ -138,3 +139,17 @@ def wer(said, heard):
 def likeness(source, output):
     """The highest normalized cross-correlation at any delay: 1 for a copy."""
     return np.abs(signal.correlate(output, source)).max() / (np.linalg.norm(source) * np.linalg.norm(output) + 1e-9)
+
+
+def toy_encoder(path):
+    """A speaker encoder that hears how much each band varies."""
+    feats, embs = (
+        helper.make_tensor_value_info(n, TensorProto.FLOAT, shape)
+        for n, shape in (("feats", ["B", "T", 80]), ("embs", ["B", 80]))
+    )
+    graph = helper.make_graph(
+        [helper.make_node("ReduceL2", ["feats"], ["embs"], axes=[1], keepdims=0)], "toy", [feats], [embs]
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=9)
+    path.write_bytes(model.SerializeToString())
+    return path

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import SENTENCES, in_turn, load, save, tone, visible
+from helpers import SENTENCES, in_turn, load, save, tone, toy_encoder, visible
 
 import voiceveil
 from voiceveil import AuditSettings, Settings
@@ -146,6 +146,20 @@ def test_one_conversation_gets_a_rank_for_each_speaker_and_its_identifiers_check
     figures = audit(source, source).figures
     assert figures["verdict"] == "leaks" and all(own["recognized"] for own in figures["ranks"])
     assert [own["kind"] for own in figures["audible_identifiers"]] == ["phone"]
+
+
+def test_another_encoder_attacks_too_after_training_on_other_speakers(speech, tmp_path):
+    for part, names in ("scored", NAMES[:4]), ("trained", NAMES[4:8]):
+        rows = [f"{name}-{number}.wav,{name}" for name in names for number in (0, 1)]
+        for row in rows:
+            save(tmp_path / part / row.split(",")[0], load(speech.folder / row.split(",")[0])[:24_000])
+        (tmp_path / part / "metadata.csv").write_text("\n".join(["file_name,speaker", *rows]))
+    options = {"attackers": "frames", "speaker_encoder": str(toy_encoder(tmp_path / "toy.onnx"))}
+    settings, told = AuditSettings(train=(tmp_path / "trained",) * 2, **options), []
+    found = voiceveil.audit(*[tmp_path / "scored"] * 2, tmp_path / "report", settings, lambda *now: told.append(now))
+    assert {(own["attacker"], own["speakers"]) for own in found.figures["attacks"]} == {("frames", 4), ("encoder-1", 4)}
+    assert found.speakers == [name.lower() for name in NAMES[:4]] and found.page.is_file()
+    assert told == sorted(told) and told[-1] == (16, 16)
 
 
 def test_a_damaged_output_fails_alone(audit, speech, tmp_path):

@@ -16,6 +16,7 @@ from recipes import train
 from recipes.__main__ import SINGLES, STAGES
 from recipes.run import Run
 from recipes.spectra import _RealFFT
+from voiceveil.audit.stock import Stock
 from voiceveil.listen.voiceprint import Voiceprint
 from voiceveil.pipeline import Pipeline
 from voiceveil.voice.content_flow import ContentFlow
@@ -163,6 +164,15 @@ def test_a_speaker_encoder_learns(toy_run, capsys, monkeypatch):
     first, *_, last = map(float, re.findall(r"speaker ([\d.]+)", capsys.readouterr().out))
     assert last < 0.9 * first
     assert Voiceprint.load(run.weights).settings.width == 48
+
+
+def test_an_attacker_is_solved_for_that_tells_its_speakers_apart(toy_run):
+    few = {"speeds": [1.0], "seconds": 1, "layer_width": 1, "output_width": 4}
+    run = toy_run({"attacker": config("attacker")["attacker"] | few})
+    for stage in SINGLES["attacker"].values():
+        stage(run)
+    first, second = Stock.load(run.weights).comparisons
+    assert first @ second < 0
 
 
 def test_a_speller_learns(tmp_path, capsys):

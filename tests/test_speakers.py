@@ -3,10 +3,9 @@
 import kaldi_native_fbank
 import numpy as np
 import pytest
-from helpers import RATE, SENTENCES, in_turn, likeness, load, noise, pitch_of, save, tone, wer
+from helpers import RATE, SENTENCES, in_turn, likeness, load, noise, pitch_of, save, tone, toy_encoder, wer
 from hypothesis import given
 from hypothesis import strategies as st
-from onnx import TensorProto, helper
 
 import voiceveil
 from voiceveil import UsageError
@@ -136,15 +135,7 @@ def test_no_voice_is_kept_on_a_guess(parts, veil):
 
 def test_another_speaker_encoder_decides_who_speaks(parts, tmp_path):
     """This one hears how much each band varies, in which our two speakers are alike."""
-    feats, embs = (
-        helper.make_tensor_value_info(n, TensorProto.FLOAT, shape)
-        for n, shape in (("feats", ["B", "T", 80]), ("embs", ["B", 80]))
-    )
-    graph = helper.make_graph(
-        [helper.make_node("ReduceL2", ["feats"], ["embs"], axes=[1], keepdims=0)], "toy", [feats], [embs]
-    )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=9)
-    (tmp_path / "toy.onnx").write_bytes(model.SerializeToString())
+    toy_encoder(tmp_path / "toy.onnx")
     source, settings = (
         save(tmp_path / "in.wav", in_turn(*parts)[0]),
         voiceveil.Settings(speaker_encoder=str(tmp_path), words="keep", fast=True),

@@ -21,10 +21,10 @@ KNOWING = {
     "semi-informed": "has recordings of the person, and has trained on the same anonymizer's output",
 }
 _ADVICE: dict[Cue, str] = {
-    "voice": "Something of how each person sounds gets through. Share the audio only under an agreement that forbids "
-    "identifying the speakers, or share transcripts instead.",
+    "voice": "Something of how each person sounds gets through. With voiceveil, --preset private lets the least "
+    "through. If that still leaks, share the audio only under an agreement that forbids identifying the speakers.",
     "prosody": "Rhythm and melody tell more the more speech of one person can be pooled. Share less of each person, "
-    "in files that cannot be grouped: no speaker column, and with voiceveil, --voices per-file.",
+    "in files that cannot be grouped by speaker. With voiceveil, use --preset private and --voices per-file.",
     "words": "What people talk about, and how they put it, survives any change of voice. Read the transcripts, and "
     "remove the passages that only this person could have said; the command voiceveil scan writes plans for that.",
 }
