@@ -32,12 +32,12 @@ def opened(path, real=read.opened):
         os.kill(os.getpid(), 9)
     return real(path)
 
-def loaded(settings, real=bench._pipeline):
+def loaded(settings, real=bench.pipeline_for):
     with open(os.environ["LOADS"], "a") as file:
         print(os.getpid(), file=file)
     return real(settings)
 
-read.opened, bench._pipeline = opened, loaded
+read.opened, bench.pipeline_for = opened, loaded
 """
 
 
