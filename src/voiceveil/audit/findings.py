@@ -55,7 +55,8 @@ class Rank:
     person: int
     rank: int
     among: int
-    control: int | None  # the same for the original's other half, where it has two
+    likeness: float  # a cosine
+    control: int | None  # the rank for the original's other half, where it has two
     recognized: bool
 
 

@@ -12,8 +12,8 @@ from voiceveil.audit.views import Frozen, View
 from voiceveil.listen.profile import Profile
 
 _LEAST_SECONDS = 2
-# Ranking first is not enough: a source shares its words and its timing with its output, and no comparison voice does.
-_RECOGNIZED = 0.48  # a cosine
+# Ranking first is not enough: a source shares its words, timing and bandwidth with its output, and the others do not.
+RECOGNIZED = 0.48  # a cosine
 
 
 def ranks(takes: Sequence[Take], frozen: Frozen) -> list[Rank]:
@@ -34,6 +34,6 @@ def ranks(takes: Sequence[Take], frozen: Frozen) -> list[Rank]:
             known, rest = voice([take.before for take in own[::2]]), own[1::2] or own
             sought = voice([take.after for take in rest])
             control = rank(known, voice([take.before for take in rest])) if own[1:] else None
-            place, among = rank(known, sought), len(frozen.stock.comparisons) + 1
-            found.append(Rank(*key, place, among, control, place == 1 and float(known @ sought) > _RECOGNIZED))
+            place, among, likeness = rank(known, sought), len(frozen.stock.comparisons) + 1, float(known @ sought)
+            found.append(Rank(*key, place, among, round(likeness, 2), control, place == 1 and likeness > RECOGNIZED))
     return found

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from voiceveil.audit.findings import Attack, Cue, Evidence, Judgement
+from voiceveil.audit.lineup import RECOGNIZED
 from voiceveil.audit.options import LEAST_SPEAKERS
 from voiceveil.wording import counted
 
@@ -56,7 +57,8 @@ def _doubts(evidence: Evidence) -> Iterator[tuple[str, str]]:
     if (speakers := max((own.speakers for own in controls), default=0)) < ENOUGH_SPEAKERS:
         yield (
             f"There are too few speakers to measure the risk. It takes {ENOUGH_SPEAKERS} with a label and at least two "
-            f"utterances each, and here there are {speakers or f'fewer than {LEAST_SPEAKERS}'}.",
+            "utterances each, from two sessions if sessions are given. "
+            f"Here there are {speakers or f'fewer than {LEAST_SPEAKERS}'}.",
             "For a measure of the risk, audit a larger set of like recordings with a speaker column in its manifest.",
         )
     if controls and not any(map(passes, [own for own in controls if "voice" in own.cues] or controls)):
@@ -121,10 +123,11 @@ def judge(evidence: Evidence) -> Judgement:
         )
         advice.append("This is no proof of safety. Someone who knows a speaker, or has more data, may do better.")
     if evidence.ranks and not any(own.recognized for own in evidence.ranks):
-        first = min(evidence.ranks, key=lambda own: own.rank)
+        first = min(evidence.ranks, key=lambda own: (own.rank, -own.likeness))
         reasons.append(
-            f"No source's voice was recognized in its output. "
-            f"By likeness, the nearest ranks {first.rank} of {first.among}."
+            f"No source's voice was recognized in its output. The nearest ranks {first.rank} of {first.among}, with a "
+            f"likeness of {first.likeness:.2f}. It takes first place and {RECOGNIZED}, since shared words or a shared "
+            "telephone line can give a good rank by themselves."
         )
     if audible := len(evidence.audible_identifiers):
         reasons.append(f"{audible} of the original's {counted(evidence.identifiers, 'identifier')} can still be heard.")

@@ -118,10 +118,17 @@ def _ranks(evidence: Evidence) -> Iterator[str]:
         "should be 1.",
     )
     rows = [
-        (own.recording, own.person, own.rank, _shown(own.control, "{}"), "yes" if own.recognized else "no")
+        (
+            own.recording,
+            own.person,
+            own.rank,
+            own.likeness,
+            _shown(own.control, "{}"),
+            "yes" if own.recognized else "no",
+        )
         for own in sorted(evidence.ranks, key=lambda own: (not own.recognized, own.rank))
     ]
-    yield _table(("Recording", "Speaker", "Rank", "Control", "Recognized"), rows)
+    yield _table(("Recording", "Speaker", "Rank", "Likeness", "Control", "Recognized"), rows)
 
 
 def _remains(evidence: Evidence) -> Iterator[str]:
