@@ -1,6 +1,5 @@
 """One pair of recordings, heard utterance by utterance."""
 
-import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple
 from functools import cache
@@ -21,14 +20,16 @@ from voiceveil.listen.profile import Profile
 from voiceveil.media.read import Tape, mixing
 from voiceveil.settings import Settings
 from voiceveil.units import Advance, Floats, part_of
+from voiceveil.vault import Vault
 
 _SLOWEST = 4  # an output's length against its source's, beyond which it is another recording
 _SLIP, _LONG = 1.0, 60  # seconds. A long recording that gains or loses no more than this has kept its pace.
 
 
 class Hearing:
-    def __init__(self, job: Job, kit: Kit, store: Store, advance: Advance) -> None:
-        self._job, self._kit, self._store, self._tape = job, kit, store, job.pair.source.reel.tape()
+    def __init__(self, job: Job, kit: Kit, vault: Vault, advance: Advance) -> None:
+        self._job, self._kit, self._vault, self._store = job, kit, vault, Store(vault.folder, kit.mark)
+        self._tape = job.pair.source.reel.tape()
         self._source, self._cuts, passes = job.pair.source, list[Cut](), 3 + bool(job.second)
         self._passes = [part_of(advance, number / passes, 1 / passes) for number in range(passes)]
         spoken = self._source.given.entry.utterances
@@ -80,10 +81,9 @@ class Hearing:
 
     def _made(self, rendering: dict) -> Heard:
         """Each utterance in a voice of its own, or the attacker would learn the voices."""
-        respeak = self._kit.anonymizer(rendering).respeak
-        return self._profiles(
-            (respeak(own, secrets.randbits(128)) for own in clips_of(self._tape, self._cuts)), 3
-        ), None
+        respeak, name = self._kit.anonymizer(rendering).respeak, self._source.given.name
+        clips = enumerate(clips_of(self._tape, self._cuts))
+        return self._profiles((respeak(own, self._vault.voice_seed(f"audit/{name}/{n}")) for n, own in clips), 3), None
 
     def _opened(self, output: Source) -> tuple[Tape, float]:
         """With its length against the original's."""

@@ -21,7 +21,6 @@ from voiceveil.jobs.auditing.hearing import Hearing
 from voiceveil.jobs.auditing.identifiers import with_identifiers
 from voiceveil.jobs.auditing.kit import Kit
 from voiceveil.jobs.auditing.order import Order
-from voiceveil.jobs.auditing.store import Store
 from voiceveil.jobs.report import Audit, Failure
 from voiceveil.jobs.shelf import Shelf
 from voiceveil.units import Advance
@@ -34,7 +33,7 @@ _BEAT = 0.1  # seconds between reports of progress
 
 def _attempts(order: Order, kit: Kit, vault: Vault, tell: Advance) -> Iterator[tuple[list[Take], Times] | str]:
     """For each job, and then each one of training: what was heard, or why nothing was."""
-    jobs, shelf, store = [*order.jobs, *order.training], Shelf(vault.folder), Store(vault.folder, kit.mark)
+    jobs, shelf = [*order.jobs, *order.training], Shelf(vault.folder)
     shares, stopping = np.zeros(len(jobs)), Event()
 
     def attempt(place: int) -> tuple[list[Take], Times] | str:
@@ -44,7 +43,7 @@ def _attempts(order: Order, kit: Kit, vault: Vault, tell: Advance) -> Iterator[t
             shares[place] = share
 
         try:
-            takes, copied = Hearing(jobs[place], kit, store, advance)()
+            takes, copied = Hearing(jobs[place], kit, vault, advance)()
             if place < len(order.jobs):
                 plan = shelf.path(jobs[place].pair.source)
                 takes = with_identifiers(takes, planfile.load(plan).plans if plan else {}, kit)
