@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -83,7 +84,8 @@ def clips_of(tape: Tape, cuts: Sequence[Cut], pace: float = 1) -> Iterator[Float
 
 def _column(one: Utterance, role: str) -> str | None:
     cells: dict[str, Any] = {column_key(name): value for name, value in one.columns.items()}
-    found = (str(cells[name]).strip().casefold() for name in _COLUMNS[role] if cells.get(name) is not None)
+    typed = (normalize("NFKC", str(cells[name])) for name in _COLUMNS[role] if cells.get(name) is not None)
+    found = (own.strip().casefold().removesuffix(".0").rstrip(".") for own in typed)  # 12.0 is 12, and "Calm." is calm
     return next(filter(None, found), None)
 
 
