@@ -59,19 +59,6 @@ class Examination:
     results: list[Result]  # for each of the evidence's attacks
 
 
-def _share_a_voice(group: Group, trials: Trials, school: Group) -> bool:
-    """A voice that is only disguised can be traced to the original, which a pseudo-voice cannot."""
-    single = replace(trials, panels={1: trials.panels[1]})
-    stock, bridge = (
-        Lesson(school.cohort, (school.before, own), own is school.after) for own in (school.before, school.after)
-    )
-    views = (group.after, group.after), (group.before, group.after)
-    lazy, ignorant = attack(["frames"], group.cohort, single, stock, {"lazy-informed": views[0], "ignorant": views[1]})
-    (taught,) = attack(["frames"], group.cohort, single, bridge, {"semi-informed": views[1]})
-    traced = (eer(own := result.scores()) < _TRACED and p_value(own) < _SURE for result in (ignorant, taught))
-    return eer(lazy.scores()) < _LINKED and not any(traced)
-
-
 def _attacked(names: Sequence[str], group: Group, trials: Trials, school: Group, shared: bool) -> list[Result]:
     before, after, cohort = group.before, group.after, group.cohort
     plain = Lesson(school.cohort, (school.before, school.before), False)
@@ -81,6 +68,14 @@ def _attacked(names: Sequence[str], group: Group, trials: Trials, school: Group,
         *attack(names, cohort, trials, plain, threats),  # type: ignore[arg-type]
         *attack(names, cohort, trials, informed, {"semi-informed": (before if shared else group.second, after)}),
     ]
+
+
+def _share_a_voice(group: Group, trials: Trials, school: Group) -> bool:
+    """A voice that is only disguised can be traced to the original, which a pseudo-voice cannot."""
+    single = replace(trials, panels={1: trials.panels[1]})
+    scores = {own.threat: own.scores() for own in _attacked(["frames"], group, single, school, shared=True)}
+    traced = (eer(own) < _TRACED and p_value(own) < _SURE for own in (scores["ignorant"], scores["semi-informed"]))
+    return eer(scores["lazy-informed"]) < _LINKED and not any(traced)
 
 
 @one_core()

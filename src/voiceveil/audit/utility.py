@@ -15,7 +15,6 @@ from voiceveil.audit.findings import Change, Utility
 from voiceveil.audit.metrics import Scores, calibrated
 from voiceveil.audit.trials import Cohort
 from voiceveil.audit.views import View
-from voiceveil.listen.profile import Profile
 from voiceveil.units import Floats
 
 _WRITTEN_OUT = {"mr": "mister", "mrs": "missus", "dr": "doctor", "ok": "okay"}
@@ -28,10 +27,6 @@ _FOLDS, _RIDGE = 5, 0.3
 def _words(text: str) -> list[str]:
     found = re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+(?:'\w+)*", text.casefold().replace("’", "'"))
     return [_WRITTEN_OUT.get(word, word) for word in found]
-
-
-def _heard(profile: Profile) -> str:
-    return " ".join(word.text for word in profile.words)
 
 
 def _wer(pairs: Iterable[tuple[str, str]]) -> float | None:
@@ -94,8 +89,8 @@ def utility(takes: Sequence[Take], cohort: Cohort, before: View, after: View) ->
     """The views hold the cohort's utterances, which are some of the takes."""
     written = [take for take in takes if take.labels.text]
     wer = Change(
-        _wer((take.labels.text or "", _heard(take.before)) for take in written),
-        _wer((take.labels.text or _heard(take.before), _heard(take.after)) for take in takes),
+        _wer((take.labels.text or "", take.before.text) for take in written),
+        _wer((take.labels.text or take.before.text, take.after.text) for take in takes),
     )
     rated = [take.mos for take in takes if take.mos]
     melodic = [take for take in takes if np.count_nonzero(take.before.pitch) >= _LEAST_VOICED]

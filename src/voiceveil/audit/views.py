@@ -56,8 +56,7 @@ class View:
 
     @cached_property
     def _text(self) -> Tensor:
-        texts = (" ".join(word.text for word in own.words) for own in self.profiles)
-        return torch.from_numpy(np.stack(list(map(self._frozen.text, texts))))
+        return torch.from_numpy(np.stack([self._frozen.text(own.text) for own in self.profiles]))
 
     def uncentred(self, cue: str, sets: Sequence[Ints]) -> Tensor:
         """A set's frames, or sounds, are pooled as if they were one long utterance."""

@@ -29,9 +29,8 @@ def forget(folder: Path, speaker: str, confirm: Callable[[Withdrawal], bool]) ->
         raise UsageError(f"{folder} is not a vault")
     vault = Vault.open(folder)
     with closing(Ledger(folder)) as ledger, ExitStack() as locks:
-        for run in sorted(
-            [*folder.glob("runs/*/"), *folder.glob(f"{AUDITS}/")]
-        ):  # one that is under way could make more
+        # A run or an audit that is under way could make more.
+        for run in sorted([*folder.glob("runs/*/"), *folder.glob(f"{AUDITS}/")]):
             locks.enter_context(locked(run))
         found = _find(folder, ledger, named := vault.sources(), speaker)
         records = {(scope, t): r for scope in ledger.scopes("output") for t, r in records_of(ledger, scope).items()}

@@ -45,6 +45,10 @@ class Profile:
     pitch: Floats  # per tick
     words: list[Word]
 
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
 
 class Profiler:
     def __init__(self, backend: Backend, recognizer: Recognizer | None, others: Sequence[WeSpeaker] = ()) -> None:

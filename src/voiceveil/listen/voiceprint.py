@@ -51,13 +51,6 @@ def spectrogram(samples: Tensor) -> Tensor:
         return ((power / (level + 1e-14) + 1e-5).log() + 5) / 3
 
 
-def moments(sums: Tensor) -> Tensor:
-    """The means and deviations, side by side, for `Voiceprint.sums`."""
-    total, first, second = sums.unbind(-2)
-    mean = first / total
-    return torch.cat([mean, (second / total - mean**2).clamp(min=1e-4).sqrt()], dim=-1)
-
-
 class _Plane(nn.Module):
     """A residual block over time and frequency, which halves the bands."""
 
@@ -139,7 +132,10 @@ class Voiceprint(Network):
     def embed(self, sums: Tensor) -> Tensor:
         """Unit vectors for `sums` (count, 3, width)."""
         with torch.autocast(sums.device.type, enabled=False):
-            return F.normalize(self.exit(moments(sums)), dim=1)
+            total, first, second = sums.unbind(1)
+            mean = first / total
+            moments = torch.cat([mean, (second / total - mean**2).clamp(min=1e-4).sqrt()], dim=1)
+            return F.normalize(self.exit(moments), dim=1)
 
     def prints(self, features: Tensor, windows: Tensor) -> Tensor:
         """The same, with less of what varies within one speaker."""

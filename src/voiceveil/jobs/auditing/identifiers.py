@@ -27,10 +27,6 @@ def _words(take: Take) -> list[Word]:
     return list(map(Word, written, edges, edges[1:]))
 
 
-def _text(words: list[Word]) -> str:
-    return " ".join(word.text for word in words)
-
-
 def with_identifiers(takes: list[Take], plans: Plans, kit: Kit) -> list[Take]:
     """Those of the run's own plan, and those that a second search of the original finds."""
     said, edits = list(map(_words, takes)), [edit for plan in plans.values() for edit in plan.edits]
@@ -47,10 +43,10 @@ def with_identifiers(takes: list[Take], plans: Plans, kit: Kit) -> list[Take]:
     found = []
     for number, (take, own) in enumerate(zip(takes, held, strict=True)):
         near = slice(max(0, number - _AROUND), number + _AROUND + 1)
-        heard = _text([word for other in takes[near] for word in other.after.words])
+        heard = " ".join(other.after.text for other in takes[near] if other.after.words)
         surrogates = " ".join(edit.surrogate or "" for others in held[near] for edit in others)
         # An ordinary word that is part of a name is no leak if it was also said elsewhere.
-        left = Counter(phrase_of(_text([word for other in said[near] for word in other])))
+        left = Counter(phrase_of(" ".join(word.text for other in said[near] for word in other)))
         left -= Counter(word for others in held[near] for edit in others for word in phrase_of(edit.text))
         rest = " ".join([surrogates, *filter(is_ordinary, left)])
         identifiers = [

@@ -1,4 +1,4 @@
-"""The models of an audit. Each is loaded when it is first needed, by one thread."""
+"""The models of an audit. Those that only some audits need are loaded at their first use."""
 
 import threading
 from collections.abc import Callable
