@@ -10,6 +10,7 @@ from recipes.content import make_alignment, make_content, make_pairs
 from recipes.ear import make_ear
 from recipes.features import make_features
 from recipes.lessons import make_lessons, make_scripts
+from recipes.mood import make_contours, make_means, make_mood, make_nudges, make_usual
 from recipes.pieces import make_pieces
 from recipes.run import Run
 from recipes.seed import make_seed
@@ -38,8 +39,16 @@ SINGLES = {
     "voiceprint": {"voiceprint": make_voiceprint},
     "speller": {"speller": make_speller},
     "attacker": {"profiles": make_profiles, "attacker": make_attacker},
+    "mood": {
+        "contours": make_contours,
+        "means": make_means,
+        "nudges": make_nudges,
+        "usual": make_usual,
+        "mood": make_mood,
+    },
 }
 SHAREABLE = {"seed", "features", "pieces", "alignment", "pairs", "scripts", "lessons", "profiles"}
+SHAREABLE |= {"contours", "means", "nudges"}
 
 
 def main() -> None:
@@ -47,7 +56,7 @@ def main() -> None:
     parser.add_argument("config", type=Path)
     parser.add_argument("--speech", type=Path, help="an audiofolder of English with a text column")
     parser.add_argument(
-        "--cohort", type=Path, help="an audiofolder of more speakers, for the ear, voiceprint and attacker"
+        "--cohort", type=Path, help="an audiofolder of more speakers, for the ear, voiceprint, attacker and mood"
     )
     parser.add_argument("--stock", type=Path, help="the voices folder of the kokoro-js package")
     parser.add_argument("--work", type=Path, required=True, help="for caches, checkpoints and the finished weights")

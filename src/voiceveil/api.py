@@ -26,7 +26,8 @@ def anonymize(
     """
     from voiceveil.jobs import run
 
-    return run.anonymize(_paths(inputs), Path(output), settings or Settings(), progress or _unwatched)
+    (settings := settings or Settings()).check_language()
+    return run.anonymize(_paths(inputs), Path(output), settings, progress or _unwatched)
 
 
 def scan(inputs: Inputs, settings: Settings, progress: Progress | None = None) -> Report:

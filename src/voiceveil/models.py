@@ -1,5 +1,6 @@
 """Loading the models, for the settings and the device at hand."""
 
+import threading
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,9 +16,11 @@ from voiceveil.listen.voiceprint import Voiceprint
 from voiceveil.listen.wespeaker import WeSpeaker
 from voiceveil.settings import TAGGER, Settings
 from voiceveil.voice.content_flow import ContentFlow
+from voiceveil.voice.contours import Usual
 from voiceveil.voice.full_decoder import FullDecoder
 from voiceveil.voice.kokoro import Kokoro
 from voiceveil.voice.light_decoder import LightDecoder, Vocoder
+from voiceveil.voice.mood import Mood
 from voiceveil.voice.render import Renderer
 from voiceveil.voice.speakers import SpeakerFlow
 from voiceveil.voice.tokenizer import Tokenizer
@@ -36,20 +39,29 @@ class Models:
         weights = Path(settings.weights or SHIPPED)
         other = WeSpeaker(settings.speaker_encoder) if settings.speaker_encoder else None
         self._settings, self._backend, self.kokoro, self.workers = settings, backend, Kokoro(), Workers(backend.threads)
+        self._lock = threading.Lock()
         self.speakers, flow = SpeakerFlow.load(weights), ContentFlow.load(weights).to(backend.device)
         backend.adopt(flow.blocks, flow.exit)
         self.printer = Printer(Voiceprint.load(weights), backend, other)
-        self.listener = Listener(Tokenizer.load(weights), self.printer, Ear.load(weights), backend, self.workers)
+        self.usual, mood, ear = Usual.load(weights), Mood.load(weights), Ear.load(weights)
+        self.listener = Listener(Tokenizer.load(weights), self.printer, ear, mood, backend, self.workers)
         decoder: Decoder
         if settings.decoder == "light":
             decoder = LightDecoder(Vocoder.load(weights), backend)
         else:
             decoder = FullDecoder(self.kokoro, backend)
         batched, generate = partial(Batcher, size=backend.batch), partial(flow.generate, steps=settings.flow_steps)
-        self.render = Renderer(self.kokoro, batched(generate), batched(decoder), self.workers)
+        self.decoder = batched(decoder)
+        self.render = Renderer(self.kokoro, batched(generate), self.decoder, mood, self.workers)
+
+    @property
+    def scribe(self) -> Scribe:
+        """Several chunks can find at once that they need it."""
+        with self._lock:
+            return self._scribe
 
     @cached_property
-    def scribe(self) -> Scribe:
+    def _scribe(self) -> Scribe:
         recognizer = Recognizer(self._backend, self._settings.recognizer, (self._settings.language,))
         return Scribe(self.listener.scores, recognizer, self._backend.batch, self.workers)
 

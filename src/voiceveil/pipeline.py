@@ -12,7 +12,6 @@ import numpy as np
 
 from voiceveil.account import Account
 from voiceveil.blocks import overlaid, resampled
-from voiceveil.chunks import Chunk
 from voiceveil.errors import VoiceveilError
 from voiceveil.listen import keeping
 from voiceveil.listen.doubts import doubts
@@ -20,6 +19,7 @@ from voiceveil.listen.keypad import keypad_tones
 from voiceveil.listen.lanes import Lane, lanes_of
 from voiceveil.listen.level import SPEECH_POWER, active_power, power
 from voiceveil.listen.listener import Hearing
+from voiceveil.listen.prompter import Prompter
 from voiceveil.listen.proofread import proofread
 from voiceveil.listen.speakers import Speaker, by_turns, by_voice
 from voiceveil.listen.timbre import opening, timbre
@@ -27,11 +27,12 @@ from voiceveil.media.output import Output
 from voiceveil.media.read import Part, Tape
 from voiceveil.models import Models
 from voiceveil.patching import patches
-from voiceveil.plan import Cast, Channels, Passage, Plan, Plans, Word, lanes_for
+from voiceveil.plan import Cast, Channels, Edit, Passage, Plan, Plans, frames_in, lanes_for
 from voiceveil.settings import Settings
 from voiceveil.silencing import left_of, silenced
 from voiceveil.source import side_by_side, with_source
-from voiceveil.units import FRAME_RATE, LISTEN_RATE, SPEAK_RATE, Advance, Floats, Mask, ignore, part_of
+from voiceveil.units import LISTEN_RATE, SPEAK_RATE, Advance, Floats, Mask, ignore, part_of
+from voiceveil.voice.contours import outlined
 from voiceveil.voice.mix import together, with_tones
 from voiceveil.voice.recite import recite
 from voiceveil.voice.speakers import Voice
@@ -63,7 +64,8 @@ class Pipeline:
         """The words, and the edits that this recording calls for by itself, with no surrogates yet."""
         lanes, plans, strict = lanes_of(tape), {}, self.settings.words != "keep"
         for number, (name, lane) in enumerate(lanes.items()):
-            plan = self.models.scribe(lane, part_of(advance, number / len(lanes), 1 / len(lanes)), strict)
+            progress, wary = part_of(advance, number / len(lanes), 1 / len(lanes)), not self.settings.challenge
+            plan = self.models.scribe(lane, progress, strict, wary and not self.settings.allow_garbled)
             plans[name] = plan.with_edits(keypad_tones(lane) if strict and "keypad" in self.settings.entities else [])
         if not strict or not passages:
             return self.find(plans, lists) if strict else plans
@@ -138,44 +140,46 @@ class Pipeline:
         sounds: Sounds = {}
         for number, (name, hearing) in enumerate(hearings.items()):
             own = [speaker for speaker in speakers if speaker.lane == name]
-            parts = [self._speak(hearing, plans.get(name), voices[s], s, s in keepers) for s in own]
+            parts = [self.speak(hearing, plans.get(name), voices[s], s, s in keepers) for s in own]
             sounds[name] = resampled(together(parts, len(hearing.phones), number, gains[name]), SPEAK_RATE, tape.rate)
         people, doubtful = [s.person(safe.get(s)) for s in speakers], doubts(plans.values(), hearings.values())
         return sounds, kept, Account(tape.timeline.seconds, not speakers, people, doubtful)
 
     def listen(self, lane: Lane, plan: Plan | None = None, advance: Advance = ignore, apart: bool = False) -> Hearing:
-        """Guided by the plan's words or, without a plan, by words that are heard on the spot."""
+        prompter = Prompter(self.settings, lambda: self.models.scribe, plan)
+        hearing = self.models.listener(lane, prompter, advance, apart, self.settings.preset == "expressive")
+        prompter.check()
+        return hearing
 
-        def words_in(chunk: Chunk, clip: Floats) -> list[Word]:
-            start, end = chunk.first / FRAME_RATE, chunk.last / FRAME_RATE
-            return plan.excerpt(start, end).words if plan else self.models.scribe.gist(clip)
-
-        guided = self.settings.guidance and (plan or self.settings.guided)
-        return self.models.listener(lane, words_in if guided else None, advance, apart)
-
-    def _speak(
+    def speak(
         self, hearing: Hearing, plan: Plan | None, voice: Voice, speaker: Speaker | None = None, kept: bool = False
     ) -> Iterator[Floats]:
-        """If some of the speaker's own sound is `kept`, the rest has to keep time with it."""
-        script = hearing.script(speaker.frames if speaker else True)
+        """If some of the speaker's own sound is `kept`, the rest has to be said as they said it."""
+        models, own = self.models, speaker.frames if speaker else True
+        script, felt, hushed = hearing.script(own), None, list[Edit]()
         if plan:
             edits = [edit if not speaker or speaker.says(edit) else replace(edit, surrogate="") for edit in plan.edits]
-            script = splice(script, replace(plan, edits=edits), voice.style, self.models.kokoro)
+            script = splice(script, replace(plan, edits=edits), voice.style, models.kokoro)
+            hushed = [edit for edit in edits if not edit.surrogate]
         if self.settings.preset == "private" and not kept:
-            script = recite(script, voice.style, self.models.kokoro, self.models.workers)
-        yield from self.models.render(script, voice)
+            free = ~frames_in(hushed, len(script.phones)) & own
+            script = recite(script, voice.style, models.kokoro, models.workers, free)
+        elif not kept:
+            felt = hearing.expression(own)
+            script = script if self.settings.preset == "expressive" else outlined(script, models.usual, felt.stirred)
+        yield from models.render(script, voice, felt)
 
     def respeak(self, samples: Floats, seed: int) -> Floats:
         """One utterance with its words kept, at the rate of listening, as an attacker with this tool would make it."""
         hearing, weight = self.listen(Lane.of(samples)), self.settings.voice_weight
         heard = timbre(samples) if weight else None
         voice = self.models.workers.run(partial(self.models.speakers.draw, seed, 0 if heard is None else weight, heard))
-        sound = together([self._speak(hearing, None, voice)], len(hearing.phones), seed)
+        sound = together([self.speak(hearing, None, voice)], len(hearing.phones), seed)
         return np.concatenate(list(resampled(sound, SPEAK_RATE, LISTEN_RATE)))[: len(samples)]
 
     def _imitate(self, samples: Floats, plan: Plan) -> Floats:
         hearing = self.listen(Lane.of(samples), plan)
-        return np.concatenate(list(self._speak(hearing, plan, self._nearest_voice(samples))))
+        return np.concatenate(list(self.speak(hearing, plan, self._nearest_voice(samples), kept=True)))
 
     def _nearest_voice(self, samples: Floats) -> Voice:
         if (heard := timbre(samples)) is None:

@@ -159,3 +159,17 @@ class Script:
             track.reshape(-1, TICKS_PER_FRAME)[frames].ravel() for track in (self.semitones, self.energy)
         )
         return Script(self.tokens[frames], self.phones[frames], self.guided[frames], semitones, energy)
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    """What the renderer may learn of how a script was said, besides. All are per frame."""
+
+    mood: Floats  # (frames, emotions); zero where the speech is calm
+    stirred: Floats  # from 0 to 1
+    colours: Floats | None = None  # (frames, ticks, colours), less the speaker's mean; NaN where nothing was heard
+
+    def take(self, frames: Ints) -> "Expression":
+        return Expression(
+            self.mood[frames], self.stirred[frames], None if self.colours is None else self.colours[frames]
+        )

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from voiceveil.errors import UsageError
 
-Preset = Literal["balanced", "private", "voiceprivacy"]
+Preset = Literal["balanced", "expressive", "private", "voiceprivacy"]
 Words = Literal["replace", "silence", "tone", "keep"]
 Method = Literal["replace", "keep", "mcadams"]
 Voices = Literal["per-speaker", "per-file", "one"]
@@ -33,6 +33,8 @@ Category = Literal[
 ]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 TAGGER = "dslim/bert-base-NER-uncased"
+SPOKEN = ("en", "es", "it", "pt")  # the languages that a new voice speaks intelligibly
+READ = (*SPOKEN, "de", "fr")  # and those whose words can guide it
 MOST_FLOW_STEPS = 100
 MOST_WORKERS = 1000
 MOST_SPEAKERS = 50  # in one recording
@@ -75,6 +77,7 @@ class Settings:
     recognizer: str = "openai/whisper-small"
     tagger: str | None = None
     language: str = "en"
+    allow_garbled: bool = False
     fast: bool = False
     decoder: Decoders = "light"
     voices: Voices | None = None  # per-speaker, except for VoicePrivacy
@@ -115,8 +118,8 @@ class Settings:
             raise UsageError("the voice weight must be from -1 to 1")
         if self.voice == "mcadams" and (self.words != "keep" or self.transcript):
             raise UsageError("McAdams is a control: it neither changes words nor writes them down")
-        if self.preset == "private" and self.voice != "replace":
-            raise UsageError("the preset private changes how a new voice speaks; leave out --voice")
+        if self.preset in ("expressive", "private") and self.voice != "replace":
+            raise UsageError(f"the preset {self.preset} changes how a new voice speaks; leave out --voice")
         if self.words == "keep" and self.voice == "keep":
             raise UsageError("keeping both the voice and the words would change nothing")
         if self.speakers is not None and not 1 <= self.speakers <= MOST_SPEAKERS:
@@ -145,6 +148,14 @@ class Settings:
                 )
             object.__setattr__(self, name, value)
 
+    def check_language(self) -> None:
+        """Before speaking. A scan may be in any language."""
+        if self.voice == "replace" and self.language not in SPOKEN and not self.allow_garbled:
+            raise UsageError(
+                f"a new voice would garble the language {self.language}: it speaks {', '.join(SPOKEN)}. "
+                "To go on all the same, give --allow-garbled"
+            )
+
     @property
     def challenge(self) -> bool:
         return self.preset == "voiceprivacy"
@@ -162,7 +173,7 @@ class Settings:
     @property
     def guided(self) -> bool:
         """Whether a transcript guides the words that are spoken."""
-        return self.guidance and self.language == "en" and (self.planned or not self.fast)
+        return self.guidance and self.language in READ and (self.planned or not self.fast or self.language != "en")
 
     @property
     def planned(self) -> bool:

@@ -17,7 +17,18 @@ from voiceveil.cli.output import progress_bar, say_audit, say_error, say_forgott
 from voiceveil.errors import UsageError, VoiceveilError
 from voiceveil.jobs.report import Withdrawal
 from voiceveil.media.formats import FORMATS
-from voiceveil.settings import CATEGORIES, Decoders, Device, Method, Preset, Settings, Transcripts, Voices, Words
+from voiceveil.settings import (
+    CATEGORIES,
+    SPOKEN,
+    Decoders,
+    Device,
+    Method,
+    Preset,
+    Settings,
+    Transcripts,
+    Voices,
+    Words,
+)
 
 app = typer.Typer(
     help="Share recorded speech without exposing who spoke.",
@@ -46,7 +57,7 @@ _Always = Annotated[Path | None, _finding(metavar="FILE", help="Words and phrase
 _Never = Annotated[Path | None, _finding(metavar="FILE", help="Words and phrases to leave, one per line.")]
 _Recognizer = Annotated[str, _finding(metavar="MODEL", help="A Whisper model: a hub name or a folder.")]
 _Tagger = Annotated[str | None, _finding(metavar="MODEL", help="A named-entity tagger: a hub name or a folder.")]
-_Language = Annotated[str, _finding(metavar="CODE", help="Any other than en needs --tagger.")]
+_Language = Annotated[str, _finding(metavar="CODE", help="Any other than en needs --tagger, or --words keep.")]
 
 
 def _categories(given: list[str] | None) -> Sequence[str]:
@@ -71,7 +82,7 @@ def anonymize(
     preset: Annotated[
         Preset,
         Option(
-            help="private gives up the speaker's rhythm and melody. "
+            help="expressive keeps more of the emotion, and hides less. private gives up rhythm and melody. "
             "voiceprivacy keeps words and names, and writes the challenge's layout."
         ),
     ] = Settings.preset,
@@ -126,8 +137,11 @@ def anonymize(
     recognizer: _Recognizer = Settings.recognizer,
     tagger: _Tagger = None,
     language: _Language = Settings.language,
+    allow_garbled: Annotated[
+        bool, Option("--allow-garbled", help=f"Speak languages besides {', '.join(SPOKEN)}, and lose many words.")
+    ] = False,
     guidance: Annotated[
-        bool, Option(help="Let a transcript sharpen English words.", rich_help_panel=_TUNING)
+        bool, Option(help="Let a transcript sharpen the words.", rich_help_panel=_TUNING)
     ] = Settings.guidance,
     flow_steps: Annotated[
         int, Option(help="Steps of the content flow; 1 is plain regression.", rich_help_panel=_TUNING)
@@ -154,6 +168,7 @@ def anonymize(
             recognizer=recognizer,
             tagger=tagger,
             language=language,
+            allow_garbled=allow_garbled,
             fast=fast,
             decoder=decoder,
             voices=voices,

@@ -114,7 +114,7 @@ def _methods(report: Report, settings: Settings) -> Iterator[str]:
         sharing = {"per-speaker": "speaker", "per-file": "recording", "one": "run"}[str(settings.voices)]
         told = "not told apart" if settings.challenge else told
         yield f"Speakers were {told}{f' ({settings.speakers} per recording)' if settings.speakers else ''}."
-        kept = "content and the times of its phrases" if settings.preset == "private" else "content, timing and melody"
+        kept = _KEPT.get(settings.preset, "content, timing, the outline of its melody and an estimate of its emotion")
         yield f"Speech was synthesized anew from its {kept}, in one invented voice per {sharing}"
         yield f"({_choices(settings)})."
         if settings.keep_speaker:
@@ -131,6 +131,12 @@ def _methods(report: Report, settings: Settings) -> Iterator[str]:
     yield "Tags were not copied." + " The picture of videos was copied unchanged." * settings.keep_video
     yield "The software did not check for missed identifiers, for details that identify someone indirectly,"
     yield "or whether a listener or a speaker verifier can still recognize anyone."
+
+
+_KEPT = {
+    "private": "content and the times at which its phrases begin",
+    "expressive": "content, timing, melody, changes of timbre and an estimate of its emotion",
+}
 
 
 def _choices(settings: Settings) -> str:

@@ -32,7 +32,9 @@ def _windows(start: int, stop: int) -> Iterator[Stretch]:
     return ((first, min(stop, first + _PLENTY)) for first in range(start, stop, _PLENTY))
 
 
-def foreign(verdicts: Mapping[Stretch, Odds], covered: Collection[str], speech: Mask) -> list[Stretch]:
+def foreign(
+    verdicts: Mapping[Stretch, Odds], covered: Collection[str], speech: Mask, strict: bool = True
+) -> list[Stretch]:
     """The suspects that are likely in another language. Raises VoiceveilError if much of the recording surely is."""
     found, amounts, total = [], Counter[str](), int(speech.sum())
     for (start, stop), odds in verdicts.items():
@@ -42,11 +44,23 @@ def foreign(verdicts: Mapping[Stretch, Odds], covered: Collection[str], speech: 
         found.append((start, stop))
         if odds[language] > _SURE and amount >= min(_TELLING, total / 3):
             amounts[language] += amount
-        if amounts[language] >= min(_PLENTY, _SHARE * total):
-            from transformers.models.whisper.tokenization_whisper import LANGUAGES  # takes seconds
-
+        if too_much(amounts[language], total):
+            where = f"the speech at {start / FRAME_RATE:.0f} s seems to be {name_of(language)}"
             raise VoiceveilError(
-                f"the speech at {start / FRAME_RATE:.0f} s seems to be {LANGUAGES[language].title()}, in which "
-                f"identifiers would be missed. Use --words keep, or --language {language} --tagger NAME"
+                f"{where}, in which identifiers would be missed. "
+                f"Use --words keep, or --language {language} --tagger NAME"
+                if strict
+                else f"{where}, which would be written down wrongly. Use --language {language}"
             )
     return found
+
+
+def too_much(frames: int, total: int) -> bool:
+    """Of a recording's speech, to be in another language."""
+    return frames >= min(_PLENTY, _SHARE * total)
+
+
+def name_of(language: str) -> str:
+    from transformers.models.whisper.tokenization_whisper import LANGUAGES  # takes seconds
+
+    return LANGUAGES[language].title()

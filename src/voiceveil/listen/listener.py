@@ -9,24 +9,29 @@ from torch import Tensor
 from voiceveil.batching import Batcher
 from voiceveil.chunks import Chunk
 from voiceveil.device import Backend
+from voiceveil.errors import VoiceveilError
 from voiceveil.listen.ear import Ear
 from voiceveil.listen.encoder import Encoder
 from voiceveil.listen.lanes import Lane
 from voiceveil.listen.level import power
 from voiceveil.listen.pieces import Pieces, Printer
 from voiceveil.listen.pitch import track_pitch
-from voiceveil.plan import Script, Word
+from voiceveil.listen.voiceprint import Voiceprint
+from voiceveil.plan import Expression, Script
 from voiceveil.units import TICKS_PER_FRAME, Advance, Floats, Ints, Mask, Stretch, spans
-from voiceveil.voice.align import guide, unguided
+from voiceveil.voice.align import unguided
+from voiceveil.voice.mood import EMOTIONS, Mood, settled
 from voiceveil.voice.phones import PAUSE, tidy
 from voiceveil.voice.prosody import articulated, to_energy, to_semitones
 from voiceveil.voice.tokenizer import Tokenizer
+from voiceveil.voice.touch import COLOURS, colour
 from voiceveil.workers import Workers
 
 _CLEAR, _SPEECH = 0.85, 0.7  # mean chances: of a clear phrase's best phones, and that a real one is no pause
 _WORTH_CHECKING, _SHARE = 12, 0.2  # frames of unclear phrases, or their share of a clip's speech
+_AUDIBLE, _FAINT = 2.5, 0.5  # energies: of a frame that tells of mood, and of a tick whose colour is not the room's
 
-Guide = Callable[[Chunk, Floats], Sequence[Word]]  # the words in a chunk, given its samples
+Guide = Callable[[Chunk, Floats, Floats], tuple[Ints, Mask]]  # a chunk's phones, from its samples and their scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,17 @@ class Hearing:
     pitch: Floats  # per tick, like the next
     power: Floats
     pieces: Pieces
+    moods: Floats  # (frames, emotions)
+    colours: Floats | None  # (frames, ticks, colours), if they were asked for
+
+    def expression(self, own: Mask | bool = True) -> Expression:
+        """Of one speaker's frames."""
+        speech = (self.phones != PAUSE) & own
+        energy = to_energy(self.power, speech).reshape(-1, TICKS_PER_FRAME)
+        mood, stirred = settled(self.moods, (energy[:, 0] > _AUDIBLE) & own)
+        if self.colours is None or not (heard := (energy > _FAINT) & np.reshape(own, (-1, 1))).any():
+            return Expression(mood, stirred)
+        return Expression(mood, stirred, np.where(heard[..., None], self.colours - self.colours[heard].mean(0), np.nan))
 
     def script(self, own: Mask | bool = True) -> Script:
         """Of one speaker's frames, with pitch and loudness against that speaker's own. The others are pauses."""
@@ -50,11 +66,15 @@ class Hearing:
 
 
 class Listener:
-    def __init__(self, tokenizer: Tokenizer, printer: Printer, ear: Ear, backend: Backend, workers: Workers) -> None:
+    def __init__(
+        self, tokenizer: Tokenizer, printer: Printer, ear: Ear, mood: Mood | None, backend: Backend, workers: Workers
+    ) -> None:
         backend.adopt(tokenizer.to(backend.device).blocks, ear.to(backend.device).blocks)
         self._tokenizer, self._printer, self._workers = tokenizer, printer, workers
         own, other = tokenizer.settings, printer.settings
-        shared = own.encoder == other.encoder
+        if mood and (mood.settings.encoder, mood.settings.layers) != (other.encoder, other.layers):
+            raise VoiceveilError(f"{Mood.FILE} was made for another {Voiceprint.FILE}; run the recipe mood.toml again")
+        self._mood, shared = mood, own.encoder == other.encoder
         self._encoder = Encoder(own.encoder, [*own.layers, *(other.layers if shared else [])], backend, ear)
         self._second = None if shared else Encoder(other.encoder, other.layers, backend, ear)
         self._encode = Batcher(self._encoded, backend.batch)
@@ -82,20 +102,26 @@ class Listener:
                     scores[phrase, PAUSE] = scores[phrase].max(axis=1) + 0.1
         return scores
 
-    def __call__(self, lane: Lane, words_in: Guide | None, advance: Advance, apart: bool) -> Hearing:
+    def __call__(
+        self, lane: Lane, guide: Guide | None, advance: Advance, apart: bool, coloured: bool = False
+    ) -> Hearing:
         """Only with `apart` is anything learnt of who speaks."""
         frames, chunks = len(lane.muted), lane.chunks()
         tokens, phones, guided = np.zeros(frames, np.int64), np.full(frames, PAUSE), np.ones(frames, bool)
         crowded, (pitch, powers) = np.zeros(frames, np.float32), np.zeros((2, frames, TICKS_PER_FRAME), np.float32)
+        moods = np.zeros((frames, len(EMOTIONS)), np.float32)
+        colours = np.zeros((frames, TICKS_PER_FRAME, COLOURS), np.float32) if coloured else None
 
         def hear(item: tuple[Chunk, Floats]) -> Pieces | None:
             (chunk, clip), own = item, slice(item[0].start, item[0].stop)
             if not clip.any():
                 return None
             codes, scores, early = self._encode(clip)
-            said, vouched = unguided(scores := self._without_noise(scores, clip))
-            if words_in and (said != PAUSE).any() and (words := words_in(chunk, clip)):
-                said, vouched = guide(scores, words)
+            scores = self._without_noise(scores, clip)
+            said, vouched = guide(chunk, clip, scores) if guide else unguided(scores)
+            moods[own] = chunk.own(self._mood(early)) if self._mood else 0
+            if colours is not None:
+                colours[own] = chunk.own(colour(clip).reshape(-1, TICKS_PER_FRAME, COLOURS))
             tokens[own], phones[own], guided[own] = map(chunk.own, (codes, said, vouched))
             pitch[own], powers[own] = (
                 chunk.own(t.reshape(-1, TICKS_PER_FRAME)) for t in (track_pitch(clip), power(clip))
@@ -110,7 +136,9 @@ class Listener:
         for chunk, pieces in zip(chunks, self._workers.map(hear, zip(chunks, clips, strict=True)), strict=True):
             found += [pieces] if pieces else []
             advance(chunk.stop / frames)
-        return Hearing(tokens, phones, guided, crowded, pitch.ravel(), powers.ravel(), Pieces.joined(found))
+        return Hearing(
+            tokens, phones, guided, crowded, pitch.ravel(), powers.ravel(), Pieces.joined(found), moods, colours
+        )
 
     def prints(self, lane: Lane, stretches: Sequence[Stretch]) -> list[Floats]:
         """One voiceprint for each of these short stretches."""

@@ -7,6 +7,7 @@ that fits the sound, and shows up speech that Whisper skipped or translated.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -49,11 +50,13 @@ class Scribe:
         """`scores` gives a clip's log probabilities (frames, phones)."""
         self._scores, self._workers, self._languages = scores, workers, recognizer.languages
         self._recognize = Batcher[Floats, Heard](recognizer, batch)
-        self._identify = Batcher[Floats, Odds](recognizer.identify, batch)
+        self._in_language = cache(lambda code: Batcher[Floats, Heard](partial(recognizer, among=(code,)), batch))
+        self.identify = Batcher[Floats, Odds](recognizer.identify, batch)
 
-    def __call__(self, lane: Lane, advance: Callable[[float], None], strict: bool) -> Plan:
+    def __call__(self, lane: Lane, advance: Callable[[float], None], strict: bool, wary: bool = False) -> Plan:
         """If `strict`, speech that has no words even after a second hearing is edited out. So is a little speech in
-        a language that the recognizer was not set up for, and more of it raises VoiceveilError.
+        a language that the recognizer was not set up for, and more of it raises VoiceveilError. If only `wary`,
+        nothing is edited out, but that error is raised.
         """
         frames, chunks, seconds = len(lane.muted), lane.chunks(), round(lane.seconds, 3)
         phones, fits, words = np.full(frames, PAUSE), np.zeros(frames, bool), []
@@ -62,7 +65,8 @@ class Scribe:
             phones[chunk.start : chunk.stop], fits[chunk.start : chunk.stop] = chunk.own(said), chunk.own(fitting)
             words += _within(found, chunk.first, (chunk.start, chunk.stop))
             advance(chunk.stop / frames)
-        removed = self._foreign(lane, phones > SPACE, fits) if strict else []
+        strange = self._foreign(lane, phones > SPACE, fits, strict) if strict or wary else []
+        removed = strange if strict else []
         groups = _packed(_gaps(phones, words))
         words += self._second_hearing(lane, groups, advance)
         alone = {group[0] for group in groups if len(group) == 1}
@@ -74,9 +78,9 @@ class Scribe:
         unheard = [Edit(min(seconds, a / FRAME_RATE), min(seconds, b / FRAME_RATE), "unheard") for a, b in removed]
         return Plan(seconds, sorted(words, key=lambda word: word.middle), []).with_edits(unheard)
 
-    def gist(self, clip: Floats) -> list[Word]:
+    def gist(self, clip: Floats, language: str) -> list[Word]:
         """Whisper's words as they come, or none if the clip is in another language."""
-        heard = self._recognize(clip)
+        heard = self._in_language(language)(clip)
         return heard.words if heard.odds[heard.language] > _UNLIKELY else []
 
     def recall(self, lane: Lane, plan: Plan, advance: Callable[[float], None]) -> Plan:
@@ -91,10 +95,10 @@ class Scribe:
         texts = {e: " ".join(word.text for word in words if e.start <= word.middle <= e.end) for e in lost}
         return replace(plan, edits=[replace(edit, text=texts.get(edit, edit.text)) for edit in plan.edits])
 
-    def _foreign(self, lane: Lane, speech: Mask, fits: Mask) -> list[Stretch]:
+    def _foreign(self, lane: Lane, speech: Mask, fits: Mask, strict: bool) -> list[Stretch]:
         stretches = list(suspects(speech, fits))
-        verdicts = self._workers.map(self._identify, lane.clips(list(map(_widened, stretches))))
-        return foreign(dict(zip(stretches, verdicts, strict=True)), self._languages, speech)
+        verdicts = self._workers.map(self.identify, lane.clips(list(map(_widened, stretches))))
+        return foreign(dict(zip(stretches, verdicts, strict=True)), self._languages, speech, strict)
 
     def _hear(self, clip: Floats, again: bool = False) -> tuple[Ints, Mask, list[Word]]:
         """Per frame the phone that sounds and whether it fits a word in the dictionary, and the words."""

@@ -55,9 +55,10 @@ class Recognizer:
     def identify(self, clips: Sequence[Floats]) -> list[Odds]:
         return self._begin(clips)[1]
 
-    def __call__(self, clips: Sequence[Floats]) -> list[Heard]:
+    def __call__(self, clips: Sequence[Floats], among: Sequence[str] = ()) -> list[Heard]:
+        """Each is written in the likeliest of its own languages, or of those given."""
         memory, odds = self._begin(clips)
-        languages = [max(self.languages, key=chances.__getitem__) for chances in odds]
+        languages = [max(among or self.languages, key=chances.__getitem__) for chances in odds]
         memory, marks = Memory.of(memory.heard), self._marks
         task = marks["task_to_id"]["transcribe"], marks["no_timestamps_token_id"]
         tokens = [[marks["decoder_start_token_id"], self._languages[code], *task] for code in languages]

@@ -14,7 +14,8 @@ import numpy as np
 from voiceveil.plan import Word
 from voiceveil.units import FRAME_RATE, Floats, Ints, Mask, spans
 from voiceveil.voice.lexicon import letters_for, sound_out, spoken
-from voiceveil.voice.phones import PAUSE, PHONES, SPACE, tidy, to_phones
+from voiceveil.voice.orthography import orthography
+from voiceveil.voice.phones import LETTERS, PAUSE, SPACE, mishearings, tidy, to_phones
 from voiceveil.voice.readings import Piece, pieces_of
 
 
@@ -37,13 +38,15 @@ class Alignment:
 
 
 GUIDANCE = Costs(doubt=1.5, onset=24.0, skip=5.0, misfit=5.0)
+_FOREIGN = Costs(doubt=3.0, onset=40.0, skip=12.0, misfit=8.0)  # where the phones are heard less well than the words
+_ANYTHING = 0.003  # the least chance of a foreign letter in speech
 _TRUST = 1.6  # a word that the recognizer is sure of gets this many times the skip and misfit
 _SILENT = 0.9  # the probability of a pause
 _LEAST_FIT = 0.35  # a transcript that accounts for less of the speech than this fits only by chance
 _CLOSE = 1.5  # nats below the best phone
 _REACH, _ASTRAY = 0.5, 3.0  # further than these seconds from its given time, a word's misfit counts this many times
 _ARTICLE = ("ɐ",)  # the letter, which Whisper writes as a capital, has another sound
-_FREE = len(PHONES)
+_FREE = len(LETTERS)
 _UNKNOWN = _FREE + 1  # free speech where the transcript has a word that the dictionary lacks
 _UNKNOWN_DOUBT = 0.7
 _SWITCH = 1.0  # between kinds of gap
@@ -121,6 +124,7 @@ def align(
     for number, word in enumerate(near):
         start = max(word.start, word.end - len(word.text.split()))  # Whisper adds the pause before a word to it
         astray[:, number] = (times < start - _REACH) | (times > word.end + _REACH)
+    scores = np.pad(scores, ((0, 0), (0, _FREE - scores.shape[1])), constant_values=-_IMPOSSIBLE)
     best, weights = scores.max(axis=1), np.array(trust or [1] * len(words), np.float32)
     graph = _Graph(words, costs, weights)
     states = graph.best_path(np.column_stack([scores, best - costs.doubt, best - _UNKNOWN_DOUBT]), astray)
@@ -172,9 +176,23 @@ def unguided(scores: Floats) -> tuple[Ints, Mask]:
     return tidy(scores.argmax(axis=1)), np.zeros(len(scores), bool)
 
 
-def guide(scores: Floats, words: Sequence[Word]) -> tuple[Ints, Mask]:
+def _align_foreign(scores: Floats, words: Sequence[Word], language: str) -> Alignment:
+    spelling, chances = orthography(language), np.exp(scores)
+    anything = _ANYTHING * (1 - chances[:, PAUSE, None]).clip(0) * (np.arange(len(LETTERS)) != PAUSE)
+    parts = [(word, part) for word in words for part in spelling.words(word.text)]
+    return align(
+        np.log(chances @ mishearings() + anything + 1e-5),
+        [spelling.ways(part) for _, part in parts],
+        _FOREIGN,
+        [_TRUST if word.sure else 1 for word, _ in parts],
+        [word for word, _ in parts],
+    )
+
+
+def guide(scores: Floats, words: Sequence[Word], language: str = "en") -> tuple[Ints, Mask]:
     """Each frame's phone, and whether to speak it rather than the token. A word is never split between the two."""
-    found = align_words(scores, as_spoken(scores, words))
+    english = language == "en"
+    found = align_words(scores, as_spoken(scores, words)) if english else _align_foreign(scores, words, language)
     for start, stop in spans(found.phones > SPACE):
         found.free[start:stop] = found.free[start:stop].mean() > 0.3
     return found.phones, ~found.free

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt, maximum_filter1d, uniform_filter1d
 
 from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Ints, Mask, spans
-from voiceveil.voice.phones import LEAD_FRAMES, PHONES, sounding
+from voiceveil.voice.phones import LEAD_FRAMES, LETTERS, sounding
 
 SILENCE = -9.5  # the decoder's lowest energy
 _LOUDEST = 9.5
@@ -16,8 +16,14 @@ _LEVEL_TICKS = 6 * FRAME_RATE * TICKS_PER_FRAME
 _WIDEST = 14  # semitones from the median; beyond it lie mostly the tracker's mistakes
 _LOWEST_HERTZ, _HIGHEST_HERTZ = 55, 550
 _BRIDGED_TICKS = 8  # the decoder expects pitch to carry on through a stop
-_FLOORS = {"ˈˌAIOWYᵊᵻæɑɔəɛɜɪʊʌiuɐ": 5.5, "lɹmnŋwjT": 4.5, "szʃʒʤʧ": 4.0, " bdfhkptvðɡθ": 2.0, "_": SILENCE}
-_FLOOR = np.array([floor for phone in PHONES for kind, floor in _FLOORS.items() if phone in kind], np.float32)
+_FLOORS = {
+    "ˈˌAIOWYᵊᵻæɑɔəɛɜɪʊʌiuɐaeoyøœ\u0303": 5.5,
+    "lɹmnŋwjTrɾɲʎɥ": 4.5,
+    "szʃʒʤʧʦʣʝ": 4.0,
+    " bdfhkptvðɡθːʁxçβɣ": 2.0,
+    "_": SILENCE,
+}
+_FLOOR = np.array([floor for phone in LETTERS for kind, floor in _FLOORS.items() if phone in kind], np.float32)
 
 
 def _ticks_outside(speech: Mask) -> Floats:
@@ -41,7 +47,16 @@ def to_energy(power: Floats, speech: Mask) -> Floats:
         return np.full(len(power), SILENCE, np.float32)
     powers, spoken = power.astype(float) + _NO_POWER, np.flatnonzero(np.repeat(speech, TICKS_PER_FRAME))
     level = np.interp(np.arange(len(power)), spoken, uniform_filter1d(powers[spoken], _LEVEL_TICKS))
-    energy = _SPEECH + _PER_NAT * np.log(powers / np.maximum(level, _NO_POWER))
+    return faded(_SPEECH + _PER_NAT * np.log(powers / np.maximum(level, _NO_POWER)), speech)
+
+
+def to_power(energy: Floats) -> Floats:
+    """Against that of speech."""
+    return np.exp((energy - _SPEECH) / _PER_NAT)
+
+
+def faded(energy: Floats, speech: Mask) -> Floats:
+    """To silence, in the pauses."""
     return np.minimum(energy, _LOUDEST - _FADE * _ticks_outside(speech)).clip(SILENCE).astype(np.float32)
 
 

@@ -1,6 +1,7 @@
-"""A script said the pseudo-speaker's own way. Of the source it keeps the phones, and where each phrase lies.
+"""A script said the pseudo-speaker's own way. Of the source it keeps the phones, and when each phrase begins.
 
-Kokoro reads the phones, which gives them a rhythm, a melody and stresses, and each phrase is fitted to its room.
+Kokoro reads the phones, which gives them a rhythm, a melody and stresses, and a phrase takes the time that
+Kokoro needs, as far as its room allows: stretched to fill that, it would tell how fast the speaker talks.
 """
 
 from collections.abc import Iterator
@@ -10,17 +11,19 @@ import numpy as np
 
 from voiceveil.chunks import cut
 from voiceveil.plan import Script
-from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Ints, Stretch, runs, spans
+from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Ints, Mask, Stretch, runs, spans
 from voiceveil.voice.kokoro import Kokoro
-from voiceveil.voice.phones import LEAD_FRAMES, PAUSE, PHONES, SPACE, tidy
+from voiceveil.voice.phones import LEAD_FRAMES, LETTERS, PAUSE, SPACE, tidy
 from voiceveil.voice.prosody import SILENCE, articulated
 from voiceveil.voice.splice import resampled
 from voiceveil.workers import Workers
 
-_SHORTEST_PAUSE = 8  # frames. Where a speaker takes a shorter one is a habit, and it becomes a space.
+_SHORTEST_PAUSE = 12  # frames. Where a speaker takes a shorter one is a habit, and it becomes a space.
 _BREATH = 10 * FRAME_RATE  # the most that is read at once: at a phone a frame, Kokoro's 510 letters allow for it
 _FULL_STOP = FRAME_RATE  # of a pause
 _RING = 3  # frames of a pause, on each side of a phrase, that its sound may begin or die away in
+_SPEED = 1.08  # of Kokoro, so that most phrases have room
+_LEAST_SHARE, _MOST_OVERRUN, _LEAST_GAP = 0.5, 24, 6  # of its time that a phrase takes; frames, and frames
 _AUDIBLE = 1.0  # an energy
 
 
@@ -50,10 +53,10 @@ def _breaths(phrases: Iterator[Stretch]) -> list[list[Stretch]]:
     return found
 
 
-def _read(phones: Ints, breath: list[Stretch], style: Floats, kokoro: Kokoro) -> list[_Said]:
+def _read(phones: Ints, spare: Mask, breath: list[Stretch], style: Floats, kokoro: Kokoro) -> list[_Said]:
     sounds = [[int(phones[start + first]) for first, _ in runs(phones[start:stop])] for start, stop in breath]
     durations, pitch, energy = kokoro.prosody(
-        f"${', '.join(''.join(PHONES[n] for n in own) for own in sounds)}.$", style
+        f"${', '.join(''.join(LETTERS[n] for n in own) for own in sounds)}.$", style, _SPEED
     )
     edges, margin = np.cumsum([0, *durations]), ((_RING + LEAD_FRAMES, _RING), (0, 0))
     semitones = np.pad(12 * np.log2(np.where(pitch > 50, pitch, np.nan)).reshape(-1, TICKS_PER_FRAME), margin, "edge")
@@ -62,20 +65,24 @@ def _read(phones: Ints, breath: list[Stretch], style: Floats, kokoro: Kokoro) ->
         first, said = edges[letter], np.repeat(own, durations[letter : letter + len(own)])
         audible = np.flatnonzero(energy[first + _RING :][: len(said), 0] > _AUDIBLE)
         said = said[: max(audible.max(initial=0) + 1, runs(said)[-1][0] + 2)]  # a last phone runs on into the silence
-        frames = resampled(said, stop - start)
+        overrun = max(0, spare[stop:][: _MOST_OVERRUN + _LEAST_GAP].cumprod().sum() - _LEAST_GAP)
+        frames = resampled(said, round(np.clip(len(said), _LEAST_SHARE * (stop - start) + 0.1, stop - start + overrun)))
         heard = first + _RING + np.r_[-_RING:0, frames, len(said) + np.arange(_RING)]
         found.append(_Said(start, said[frames], semitones[heard], energy[heard]))
         letter += len(own) + len(", ")
     return found
 
 
-def recite(script: Script, style: Floats, kokoro: Kokoro, workers: Workers) -> Script:
+def recite(script: Script, style: Floats, kokoro: Kokoro, workers: Workers, free: Mask | bool = True) -> Script:
+    """Pauses that are not `free`, such as another's turn or a silenced name, stay pauses."""
     given, count, shift = script.phones.copy(), len(script.phones), _RING + LEAD_FRAMES
+    spare = (given == PAUSE) & free
     for start, stop in spans(given == PAUSE):
-        given[start:stop] = SPACE if start > 0 and stop < count and stop - start < _SHORTEST_PAUSE else PAUSE
+        if start > 0 and stop < count and stop - start < _SHORTEST_PAUSE and spare[start:stop].all():
+            given[start:stop], spare[start:stop] = SPACE, False
     phones, shape = np.full(count, PAUSE), (shift + count + _RING, TICKS_PER_FRAME)
     semitones, energy = np.full(shape, np.nan, np.float32), np.full(shape, SILENCE, np.float32)
-    for breath in workers.map(lambda own: _read(given, own, style, kokoro), _breaths(_phrases(given))):
+    for breath in workers.map(lambda own: _read(given, spare, own, style, kokoro), _breaths(_phrases(given))):
         for said in breath:
             place = slice(said.start, said.start + len(said.energy))
             phones[said.start : said.start + len(said.phones)], louder = said.phones, said.energy > energy[place]

@@ -1,18 +1,21 @@
 """From a script and a voice to sound. The output starts as silence, and only the decoder adds to it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from voiceveil.batching import Batcher
 from voiceveil.chunks import Chunk, cut
-from voiceveil.plan import Script
+from voiceveil.plan import Expression, Script
 from voiceveil.units import FRAME_RATE, SPEAK_HOP, TICKS_PER_FRAME, Floats, Ints, Mask, runs
 from voiceveil.voice.kokoro import CONTENT_WIDTH, Kokoro
+from voiceveil.voice.mood import Mood
 from voiceveil.voice.phones import PAUSE, spell
 from voiceveil.voice.prosody import SILENCE, to_hertz
 from voiceveil.voice.speakers import Voice
+from voiceveil.voice.touch import stressed, tinted
 from voiceveil.voice.tracks import Tracks
 from voiceveil.workers import Workers
 
@@ -23,6 +26,7 @@ _DECODED = 16  # frames of it that are decoded. More would waste time, and upset
 _RUN_UP = 12  # frames of pause that the decoder needs before the first phone, or it swallows it
 _FADE = np.linspace(0, 1, SPEAK_HOP, dtype=np.float32)
 _PEAK = 0.97
+_CALM_TOUCH = 0.6  # of colour and loudness that calm speech follows. The rest would tell more of who than of how.
 
 
 def near(mask: Mask, frames: int) -> Mask:
@@ -35,30 +39,37 @@ def decoded_frames(script: Script) -> Ints:
 
 class Renderer:
     def __init__(
-        self, kokoro: Kokoro, flow: Batcher[Ints, Floats], decoder: Batcher[Tracks, Floats], workers: Workers
+        self,
+        kokoro: Kokoro,
+        flow: Batcher[Ints, Floats],
+        decoder: Batcher[Tracks, Floats],
+        mood: Mood,
+        workers: Workers,
     ) -> None:
         self._kokoro, self._flow, self._decoder, self._workers = kokoro, flow, decoder, workers
+        self._to_style, self._to_semitones = mood.to_style.numpy(), mood.to_semitones.numpy()
 
-    def __call__(self, script: Script, voice: Voice) -> Iterator[Floats]:
+    def __call__(self, script: Script, voice: Voice, felt: Expression | None = None) -> Iterator[Floats]:
         """Blocks of samples at SPEAK_RATE that cover the script's frames."""
         position = 0
-        for frames, sound in self._speech(script, voice):
+        for frames, sound in self._speech(script, voice, felt):
             for start, stop in runs(frames - np.arange(len(frames))):
                 yield from _silence(frames[start] - position)
                 yield sound[start:stop].ravel()
                 position = frames[stop - 1] + 1
         yield from _silence(len(script.phones) - position)
 
-    def _speech(self, script: Script, voice: Voice) -> Iterator[tuple[Ints, Floats]]:
+    def _speech(self, script: Script, voice: Voice, felt: Expression | None) -> Iterator[tuple[Ints, Floats]]:
         """Chunk by chunk with long pauses left out: frame numbers, and their sound (frames, SPEAK_HOP)."""
         kept, audible = decoded_frames(script), near(script.phones != PAUSE, _AUDIBLE)
 
         def speak(chunk: Chunk) -> Floats:
             frames = kept[chunk.first : chunk.last]
-            sound = self._decoder(self.tracks(_with_run_up(script.take(frames)), voice))
+            own = script.take(frames)
+            sound = self._with_feeling(own, voice, felt.take(frames)) if felt else self._decoded(own, voice)
             if not np.isfinite(sound).all():
                 raise FloatingPointError("the decoder's output is not finite")
-            sound = sound.reshape(-1, SPEAK_HOP)[-len(frames) :] * _gate(audible[frames])
+            sound = sound.reshape(-1, SPEAK_HOP) * _gate(audible[frames])
             return sound * (_PEAK / max(_PEAK, np.abs(sound).max()))
 
         chunks = cut(script.energy[kept * TICKS_PER_FRAME], _LONGEST, _CONTEXT)
@@ -69,6 +80,19 @@ class Renderer:
                 own[0] = own[0] * _FADE + overhang[0] * (1 - _FADE)
             overhang = sound[chunk.stop - chunk.first :]
             yield kept[chunk.start : chunk.stop], own
+
+    def _decoded(self, script: Script, voice: Voice) -> Floats:
+        return self._decoder(self.tracks(_with_run_up(script), voice))[-len(script.phones) * SPEAK_HOP :]
+
+    def _with_feeling(self, script: Script, voice: Voice, felt: Expression) -> Floats:
+        """A decoder takes one style for a chunk, and so that follows the chunk's mean mood."""
+        stirred, shift = (np.repeat(own, TICKS_PER_FRAME) for own in (felt.stirred, felt.mood @ self._to_semitones))
+        voice = replace(voice, style=voice.style + felt.mood.mean(0) @ self._to_style)
+        sound = self._decoded(replace(script, semitones=script.semitones + shift), voice)
+        if felt.colours is not None:
+            stirred = _CALM_TOUCH + (1 - _CALM_TOUCH) * stirred
+            sound = tinted(sound, felt.colours.reshape(len(stirred), -1), stirred)
+        return stressed(sound, script.energy, stirred) if stirred.any() else sound
 
     def tracks(self, script: Script, voice: Voice) -> Tracks:
         """The content is Kokoro's own features for guided phones, and the flow's for the rest."""

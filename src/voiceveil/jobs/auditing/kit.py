@@ -50,13 +50,14 @@ class Kit:
     def listener(self) -> Listener:
         def load() -> Listener:
             printer = Printer(Voiceprint.load(SHIPPED), self._backend)
-            return Listener(Tokenizer.load(SHIPPED), printer, Ear.load(SHIPPED), self._backend, self.workers)
+            return Listener(Tokenizer.load(SHIPPED), printer, Ear.load(SHIPPED), None, self._backend, self.workers)
 
         return self._once("listener", load)
 
     def anonymizer(self, rendering: dict[str, Any]) -> Any:
         def load() -> Any:
-            (pipeline := pipeline_for(Settings(**rendering, words="keep", device=self._device))).load_hearing()
+            settings = Settings(**rendering, words="keep", allow_garbled=True, device=self._device)
+            (pipeline := pipeline_for(settings)).load_hearing()
             return pipeline
 
         return self._once(mark(rendering), load)

@@ -1,0 +1,115 @@
+"""The presets against the strongest semi-informed attacker, with a voice for each file.
+
+    voiceveil scan SET --vault VAULT
+    python -m benchmarks.frontier SET --vault VAULT --train MORE --work DIR [--points balanced ...]
+
+Attackers train by cross-validation on SET and, with --train, on five hours of MORE in the same preset. Text attackers
+are given the very words that were spoken. The point `words` is Kokoro reading those, with nothing else of the source.
+"""
+
+import argparse
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import soxr
+import torch
+
+from benchmarks.points import Lab, Utterance, attacks, cohort_of, kept
+from benchmarks.sets import rows_of
+from voiceveil import AuditSettings, Settings, planfile
+from voiceveil.audit.authorship import TextEncoder
+from voiceveil.audit.findings import Attack
+from voiceveil.audit.training import Lesson
+from voiceveil.audit.views import Frozen, View
+from voiceveil.device import Backend
+from voiceveil.listen.profile import Profile
+from voiceveil.media.read import Tape
+from voiceveil.plan import ALL, Word
+from voiceveil.units import LISTEN_RATE, SPEAK_RATE, Floats
+from voiceveil.voice.mix import together
+from voiceveil.voice.speakers import Voice
+from voiceveil.voice.synthesis import letters_of
+from voiceveil.voice.tracks import Tracks
+
+_POINTS = ("expressive", "balanced", "private", "words")
+_HOURS, _MOST_WORDS = 5, 60  # of training speech; that Kokoro reads at once
+
+
+def measured(lab: Lab, folder: Path, vault: Path) -> list[Utterance]:
+    plans = {path.stem.rsplit("-", 2)[0]: path for path in (vault / "plans").glob("*.txt")}
+    rows = [(row, plans[stem]) for row in rows_of(folder) if (stem := Path(row["file_name"]).stem) in plans]
+    return lab.each(lambda _, own: lab.hear(folder, own[0], planfile.load(own[1]).plans[ALL]), rows)
+
+
+def schooling(lab: Lab, folder: Path) -> list[Utterance]:
+    """Every speaker in turn gives an utterance, from each of their sessions in turn."""
+    sessions, chosen, seconds = dict[tuple[str, str], list[dict[str, str]]](), [], 0.0
+    for row in sorted(rows_of(folder), key=lambda row: len(row["text"])):
+        sessions.setdefault((row["speaker"], row["session"]), []).append(row)
+    for _, row in sorted(((n, row) for own in sessions.values() for n, row in enumerate(own)), key=lambda own: own[0]):
+        if seconds < _HOURS * 3600 and (length := Tape(folder / row["file_name"]).timeline.seconds) < 20:
+            chosen, seconds = [*chosen, row], seconds + length
+    print(
+        f"training on {len(chosen)} utterances of {len({row['speaker'] for row in chosen})} speakers, {seconds:.0f} s"
+    )
+    return lab.each(lambda _, row: lab.hear(folder, row), chosen)
+
+
+def read_out(lab: Lab, text: str, voice: Voice) -> Floats:
+    models, words, sounds = lab.pipeline.models, text.split(), []
+    for part in np.array_split(np.array(words), 1 + len(words) // _MOST_WORDS):
+        durations, pitch, energy = models.kokoro.prosody(letters := letters_of(" ".join(part)), voice.style)
+        sounds.append(models.decoder(Tracks(models.kokoro.content(letters, durations), pitch, energy, voice.style)))
+    frames = sum(map(len, sounds)) * 40 // SPEAK_RATE
+    return soxr.resample(np.concatenate(list(together([sounds], frames, 0))), SPEAK_RATE, LISTEN_RATE)
+
+
+def profiles(lab: Lab, utterances: list[Utterance], point: str, first_seed: int) -> list[Profile]:
+    def make(number: int, own: Utterance) -> Profile:
+        voice, run = lab.pipeline.voice(first_seed + number, []), lab.pipeline.models.workers.run
+        sound = run(lambda: read_out(lab, own.text, voice)) if point == "words" else lab.sound(own, voice)
+        return replace(lab.profile(sound), words=[Word(own.text.lower(), 0, 0)])
+
+    lab.pipeline.settings = Settings() if point == "words" else Settings(preset=point)  # type: ignore[arg-type]
+    return lab.each(make, utterances)
+
+
+def show(title: str, found: list[Attack]) -> None:
+    for name, pool in (("no text", [own for own in found if "text" not in own.attacker]), ("all", found)):
+        sizes = sorted({own.utterances for own in pool})
+        best = (min((own for own in pool if own.utterances == size), key=lambda own: own.eer) for size in sizes)
+        cells = (
+            f"{own.eer:.1f} ({own.eer_interval[0]:.0f} to {own.eer_interval[1]:.0f}) {own.attacker}" for own in best
+        )
+        print(f"| {title}, {name} | {' | '.join(cells)} |", flush=True)
+
+
+def main(args: argparse.Namespace) -> None:
+    lab, names = Lab(), AuditSettings().chosen
+    frozen = Frozen(cache(TextEncoder(AuditSettings.text_encoder, Backend.fastest(torch.device("cpu")))))
+    tested = kept(args.work / "set", lambda: measured(lab, args.set, args.vault))
+    taught = kept(args.work / "train", lambda: schooling(lab, args.train)) if args.train else []
+    cohort = cohort_of(tested)
+    for point in args.points:
+        view = View(kept(args.work / f"set-{point}", lambda own=point: profiles(lab, tested, own, 0)), frozen)
+        lessons = {"cross-validated": Lesson(cohort, (view, view), True)}
+        if taught and point != "words":
+            heard = kept(args.work / f"train-{point}", lambda own=point: profiles(lab, taught, own, len(tested)))
+            lessons[f"{_HOURS} hours"] = Lesson(cohort_of(taught), (school := View(heard, frozen), school), True)
+        for title, lesson in lessons.items():
+            found = kept(
+                args.work / f"{point}-{title}", lambda a=lesson, b=view: attacks(names, cohort, a, "semi-informed", b)
+            )
+            show(f"{point}, {title}", found)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("set", type=Path)
+    parser.add_argument("--vault", type=Path, required=True)
+    parser.add_argument("--train", type=Path)
+    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--points", nargs="+", choices=_POINTS, default=_POINTS)
+    main(parser.parse_args())

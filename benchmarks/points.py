@@ -1,0 +1,99 @@
+"""Utterances that are heard once and spoken many ways, as the audit's attackers then hear them."""
+
+import pickle
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+
+from voiceveil import Settings
+from voiceveil.atomic import replacing
+from voiceveil.audit import figures
+from voiceveil.audit.corpus import Labels
+from voiceveil.audit.findings import Attack, Threat
+from voiceveil.audit.threats import attack
+from voiceveil.audit.training import Lesson
+from voiceveil.audit.trials import Cohort, Trials
+from voiceveil.audit.views import View
+from voiceveil.blocks import resampled
+from voiceveil.device import Backend
+from voiceveil.listen.lanes import Lane
+from voiceveil.listen.listener import Hearing
+from voiceveil.listen.profile import Profile, Profiler
+from voiceveil.listen.transcript import Recognizer
+from voiceveil.media.read import read
+from voiceveil.pipeline import Pipeline
+from voiceveil.plan import Plan, Word
+from voiceveil.silencing import silenced
+from voiceveil.units import LISTEN_RATE, SPEAK_RATE, Floats, Ints, Mask, ignore
+from voiceveil.voice.align import align_words
+from voiceveil.voice.mix import together
+from voiceveil.voice.speakers import Voice
+from voiceveil.workers import Workers, one_core
+
+Made = TypeVar("Made")
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True, eq=False)
+class Utterance:
+    labels: Labels
+    path: Path
+    hearing: Hearing
+    plan: Plan | None
+    text: str  # that its output says
+
+
+def kept(path: Path, make: Callable[[], Made]) -> Made:
+    """Made once. Delete the file when the code has changed."""
+    if not path.exists():
+        with replacing(path) as draft:
+            draft.write_bytes(pickle.dumps(make()))
+    return pickle.loads(path.read_bytes())
+
+
+class Lab:
+    def __init__(self, recognizer: str | None = None) -> None:
+        self.pipeline, backend = Pipeline(Settings(preset="expressive")), Backend.fastest(torch.device("cpu"))
+        self._profiler = Profiler(backend, Recognizer(backend, recognizer) if recognizer else None)
+        self._files = Workers(backend.threads + 1)
+
+    def each(self, work: Callable[[int, Item], Made], items: Sequence[Item]) -> list[Made]:
+        return list(self._files.map(lambda pair: work(*pair), enumerate(items)))
+
+    def hear(self, folder: Path, row: dict[str, str], plan: Plan | None = None) -> Utterance:
+        """Without a plan, the row's own text guides it, and no word is replaced."""
+        lane, text = Lane.of(read(path := folder / row["file_name"]).samples), row["text"].lower()
+        labels = Labels(0, *(row.get(name, "") for name in ("speaker", "session", "gender", "emotion", "text")))
+        if plan:
+            hearing = self.pipeline.listen(lane.without(silenced((), {(): lane}, {(): plan}, False)), plan)
+            said = [*plan.words, *(Word(edit.surrogate or "", edit.start, edit.end) for edit in plan.edits)]
+            return Utterance(labels, path, hearing, plan, " ".join(w.text for w in sorted(said, key=lambda w: w.start)))
+
+        def guide(_: object, clip: Floats, scores: Floats) -> tuple[Ints, Mask]:
+            found = align_words(scores, [Word(word, 0, 0) for word in text.split()], timed=False)
+            return found.phones, ~found.free
+
+        return Utterance(labels, path, self.pipeline.models.listener(lane, guide, ignore, False, True), None, text)
+
+    def sound(self, utterance: Utterance, voice: Voice) -> Floats:
+        """With the pipeline's present settings."""
+        hearing = utterance.hearing
+        hearing = hearing if self.pipeline.settings.preset == "expressive" else replace(hearing, colours=None)
+        spoken = together([self.pipeline.speak(hearing, utterance.plan, voice)], len(hearing.phones), 0)
+        return np.concatenate(list(resampled(spoken, SPEAK_RATE, LISTEN_RATE)))
+
+    def profile(self, sound: Floats) -> Profile:
+        return self.pipeline.models.workers.run(lambda: self._profiler(sound))
+
+
+def cohort_of(utterances: Sequence[Utterance]) -> Cohort:
+    return Cohort.of([replace(own.labels, recording=number) for number, own in enumerate(utterances, 1)])
+
+
+@one_core()
+def attacks(names: Sequence[str], cohort: Cohort, lesson: Lesson, threat: Threat, *views: View) -> list[Attack]:
+    return figures.attacks(attack(names, cohort, Trials.of(cohort), lesson, {threat: (views[0], views[-1])}), cohort)
