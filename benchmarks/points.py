@@ -47,6 +47,10 @@ class Utterance:
     text: str  # that its output says
 
 
+def labels_of(row: dict[str, str], recording: int = 0) -> Labels:
+    return Labels(recording, *(row.get(name, "") for name in ("speaker", "session", "gender", "emotion", "text")))
+
+
 def kept(path: Path, make: Callable[[], Made]) -> Made:
     """Made once. Delete the file when the code has changed."""
     if not path.exists():
@@ -57,7 +61,7 @@ def kept(path: Path, make: Callable[[], Made]) -> Made:
 
 class Lab:
     def __init__(self, recognizer: str | None = None) -> None:
-        self.pipeline, backend = Pipeline(Settings(preset="expressive")), Backend.fastest(torch.device("cpu"))
+        self.pipeline, backend = Pipeline(Settings()), Backend.fastest(torch.device("cpu"))
         self._profiler = Profiler(backend, Recognizer(backend, recognizer) if recognizer else None)
         self._files = Workers(backend.threads + 1)
 
@@ -67,7 +71,7 @@ class Lab:
     def hear(self, folder: Path, row: dict[str, str], plan: Plan | None = None) -> Utterance:
         """Without a plan, the row's own text guides it, and no word is replaced."""
         lane, text = Lane.of(read(path := folder / row["file_name"]).samples), row["text"].lower()
-        labels = Labels(0, *(row.get(name, "") for name in ("speaker", "session", "gender", "emotion", "text")))
+        labels = labels_of(row)
         if plan:
             hearing = self.pipeline.listen(lane.without(silenced((), {(): lane}, {(): plan}, False)), plan)
             said = [*plan.words, *(Word(edit.surrogate or "", edit.start, edit.end) for edit in plan.edits)]
@@ -77,12 +81,11 @@ class Lab:
             found = align_words(scores, [Word(word, 0, 0) for word in text.split()], timed=False)
             return found.phones, ~found.free
 
-        return Utterance(labels, path, self.pipeline.models.listener(lane, guide, ignore, False, True), None, text)
+        return Utterance(labels, path, self.pipeline.models.listener(lane, guide, ignore, False), None, text)
 
     def sound(self, utterance: Utterance, voice: Voice) -> Floats:
         """With the pipeline's present settings."""
         hearing = utterance.hearing
-        hearing = hearing if self.pipeline.settings.preset == "expressive" else replace(hearing, colours=None)
         spoken = together([self.pipeline.speak(hearing, utterance.plan, voice)], len(hearing.phones), 0)
         return np.concatenate(list(resampled(spoken, SPEAK_RATE, LISTEN_RATE)))
 

@@ -32,8 +32,8 @@ from voiceveil.settings import Settings
 from voiceveil.silencing import left_of, silenced
 from voiceveil.source import side_by_side, with_source
 from voiceveil.units import LISTEN_RATE, SPEAK_RATE, Advance, Floats, Mask, ignore, part_of
-from voiceveil.voice.contours import outlined
 from voiceveil.voice.mix import together, with_tones
+from voiceveil.voice.presets import balanced, expressive
 from voiceveil.voice.recite import recite
 from voiceveil.voice.speakers import Voice
 from voiceveil.voice.splice import splice
@@ -147,7 +147,7 @@ class Pipeline:
 
     def listen(self, lane: Lane, plan: Plan | None = None, advance: Advance = ignore, apart: bool = False) -> Hearing:
         prompter = Prompter(self.settings, lambda: self.models.scribe, plan)
-        hearing = self.models.listener(lane, prompter, advance, apart, self.settings.preset == "expressive")
+        hearing = self.models.listener(lane, prompter, advance, apart)
         prompter.check()
         return hearing
 
@@ -164,9 +164,10 @@ class Pipeline:
         if self.settings.preset == "private" and not kept:
             free = ~frames_in(hushed, len(script.phones)) & own
             script = recite(script, voice.style, models.kokoro, models.workers, free)
+        elif self.settings.preset == "expressive" and not kept:
+            script, felt = expressive(script, hearing.expression(own))
         elif not kept:
-            felt = hearing.expression(own)
-            script = script if self.settings.preset == "expressive" else outlined(script, models.usual, felt.stirred)
+            script, felt = balanced(script, hearing.expression(own), models.usual)
         yield from models.render(script, voice, felt)
 
     def respeak(self, samples: Floats, seed: int) -> Floats:

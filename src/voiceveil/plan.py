@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from voiceveil.settings import Category
-from voiceveil.units import TICKS_PER_FRAME, Floats, Ints, Mask, Seconds, frames_of
+from voiceveil.units import COLOURS, EMOTIONS, TICKS_PER_FRAME, Floats, Ints, Mask, Seconds, frames_of
 
 
 @dataclass(frozen=True)
@@ -163,13 +163,18 @@ class Script:
 
 @dataclass(frozen=True, eq=False)
 class Expression:
-    """What the renderer may learn of how a script was said, besides. All are per frame."""
+    """What the renderer may learn of how a script was said, besides."""
 
     mood: Floats  # (frames, emotions); zero where the speech is calm
-    stirred: Floats  # from 0 to 1
-    colours: Floats | None = None  # (frames, ticks, colours), less the speaker's mean; NaN where nothing was heard
+    closeness: Floats  # from 0 to 1: how far the detail of melody, stress and colour is followed
+    colours: Floats  # (frames, ticks, colours), less the speaker's mean; NaN where nothing was heard
+
+    def __post_init__(self) -> None:
+        frames, (*ticks, count) = len(self.mood), self.colours.shape
+        if (self.mood.shape, self.closeness.shape) != ((frames, len(EMOTIONS)), (frames,)):
+            raise ValueError("mood and closeness need one value per frame")
+        if ticks != [frames, TICKS_PER_FRAME] or count > COLOURS:
+            raise ValueError("each colour needs one value per tick")
 
     def take(self, frames: Ints) -> "Expression":
-        return Expression(
-            self.mood[frames], self.stirred[frames], None if self.colours is None else self.colours[frames]
-        )
+        return Expression(self.mood[frames], self.closeness[frames], self.colours[frames])

@@ -18,6 +18,8 @@ LISTEN_RATE = 16_000  # samples per second, as encoders hear them
 SPEAK_RATE = 24_000  # samples per second, as the decoder makes them
 FRAME_RATE = 40  # content frames per second
 TICKS_PER_FRAME = 2  # pitch and energy values per content frame
+COLOURS = 12  # values per tick for the rough shape of the spectrum
+EMOTIONS = ("happy", "sad", "angry")  # neutral speech has none of any
 
 LISTEN_HOP = LISTEN_RATE // FRAME_RATE  # samples per frame
 SPEAK_HOP = SPEAK_RATE // FRAME_RATE

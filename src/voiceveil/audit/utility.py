@@ -29,7 +29,7 @@ def _words(text: str) -> list[str]:
     return [_WRITTEN_OUT.get(word, word) for word in found]
 
 
-def _wer(pairs: Iterable[tuple[str, str]]) -> float | None:
+def word_errors(pairs: Iterable[tuple[str, str]]) -> float | None:
     """An utterance counts as wholly wrong at worst, however long a recognizer goes round in circles."""
     divided = [(_words(said), _words(heard)) for said, heard in pairs]
     wrong = sum(min(Levenshtein.distance(said, heard), len(said)) for said, heard in divided)
@@ -62,7 +62,7 @@ def _dominance(view: View, cohort: Cohort) -> float:
     return abs(float(similar[diagonal].mean() - similar[~diagonal].mean()))
 
 
-def _emotion_uar(cohort: Cohort, before: View, after: View) -> Change:
+def emotion_uar(cohort: Cohort, before: View, after: View) -> Change:
     """Ridge regression, trained on the other speakers' originals. Each rendering is heard against its own mean."""
     chosen = [number for number, one in enumerate(cohort.labels) if one.emotion]
     kinds, labels = np.unique([cohort.labels[n].emotion or "" for n in chosen], return_inverse=True)
@@ -89,8 +89,8 @@ def utility(takes: Sequence[Take], cohort: Cohort, before: View, after: View) ->
     """The views hold the cohort's utterances, which are some of the takes."""
     written = [take for take in takes if take.labels.text]
     wer = Change(
-        _wer((take.labels.text or "", take.before.text) for take in written),
-        _wer((take.labels.text or take.before.text, take.after.text) for take in takes),
+        word_errors((take.labels.text or "", take.before.text) for take in written),
+        word_errors((take.labels.text or take.before.text, take.after.text) for take in takes),
     )
     rated = [take.mos for take in takes if take.mos]
     melodic = [take for take in takes if np.count_nonzero(take.before.pitch) >= _LEAST_VOICED]
@@ -101,5 +101,5 @@ def utility(takes: Sequence[Take], cohort: Cohort, before: View, after: View) ->
         Change(*np.mean(rated, axis=0).round(2).tolist()) if rated else Change(None, None),
         round(float(np.mean(pitch)), 2) if pitch else None,
         round(10 * float(np.log10(max(_dominance(after, cohort) / was, _SURE))), 1) if was else None,
-        _emotion_uar(cohort, before, after),
+        emotion_uar(cohort, before, after),
     )

@@ -18,13 +18,13 @@ from voiceveil.listen.pieces import Pieces, Printer
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.listen.voiceprint import Voiceprint
 from voiceveil.plan import Expression, Script
-from voiceveil.units import TICKS_PER_FRAME, Advance, Floats, Ints, Mask, Stretch, spans
+from voiceveil.units import COLOURS, EMOTIONS, TICKS_PER_FRAME, Advance, Floats, Ints, Mask, Stretch, spans
 from voiceveil.voice.align import unguided
-from voiceveil.voice.mood import EMOTIONS, Mood, settled
+from voiceveil.voice.mood import Mood, settled
 from voiceveil.voice.phones import PAUSE, tidy
 from voiceveil.voice.prosody import articulated, to_energy, to_semitones
 from voiceveil.voice.tokenizer import Tokenizer
-from voiceveil.voice.touch import COLOURS, colour
+from voiceveil.voice.touch import colour
 from voiceveil.workers import Workers
 
 _CLEAR, _SPEECH = 0.85, 0.7  # mean chances: of a clear phrase's best phones, and that a real one is no pause
@@ -46,16 +46,15 @@ class Hearing:
     power: Floats
     pieces: Pieces
     moods: Floats  # (frames, emotions)
-    colours: Floats | None  # (frames, ticks, colours), if they were asked for
+    colours: Floats  # (frames, ticks, COLOURS)
 
     def expression(self, own: Mask | bool = True) -> Expression:
-        """Of one speaker's frames."""
-        speech = (self.phones != PAUSE) & own
-        energy = to_energy(self.power, speech).reshape(-1, TICKS_PER_FRAME)
-        mood, stirred = settled(self.moods, (energy[:, 0] > _AUDIBLE) & own)
-        if self.colours is None or not (heard := (energy > _FAINT) & np.reshape(own, (-1, 1))).any():
-            return Expression(mood, stirred)
-        return Expression(mood, stirred, np.where(heard[..., None], self.colours - self.colours[heard].mean(0), np.nan))
+        """Of one speaker's frames. It is as close as the speech is stirred."""
+        energy = to_energy(self.power, (self.phones != PAUSE) & own).reshape(-1, TICKS_PER_FRAME)
+        heard = (energy > _FAINT) & np.reshape(own, (-1, 1))
+        colours = self.colours - self.colours[heard].sum(0) / max(1, int(heard.sum()))
+        colours[~heard] = np.nan
+        return Expression(*settled(self.moods, (energy[:, 0] > _AUDIBLE) & own), colours)
 
     def script(self, own: Mask | bool = True) -> Script:
         """Of one speaker's frames, with pitch and loudness against that speaker's own. The others are pauses."""
@@ -102,15 +101,13 @@ class Listener:
                     scores[phrase, PAUSE] = scores[phrase].max(axis=1) + 0.1
         return scores
 
-    def __call__(
-        self, lane: Lane, guide: Guide | None, advance: Advance, apart: bool, coloured: bool = False
-    ) -> Hearing:
+    def __call__(self, lane: Lane, guide: Guide | None, advance: Advance, apart: bool) -> Hearing:
         """Only with `apart` is anything learnt of who speaks."""
         frames, chunks = len(lane.muted), lane.chunks()
         tokens, phones, guided = np.zeros(frames, np.int64), np.full(frames, PAUSE), np.ones(frames, bool)
         crowded, (pitch, powers) = np.zeros(frames, np.float32), np.zeros((2, frames, TICKS_PER_FRAME), np.float32)
         moods = np.zeros((frames, len(EMOTIONS)), np.float32)
-        colours = np.zeros((frames, TICKS_PER_FRAME, COLOURS), np.float32) if coloured else None
+        colours = np.zeros((frames, TICKS_PER_FRAME, COLOURS), np.float32)
 
         def hear(item: tuple[Chunk, Floats]) -> Pieces | None:
             (chunk, clip), own = item, slice(item[0].start, item[0].stop)
@@ -120,8 +117,7 @@ class Listener:
             scores = self._without_noise(scores, clip)
             said, vouched = guide(chunk, clip, scores) if guide else unguided(scores)
             moods[own] = chunk.own(self._mood(early)) if self._mood else 0
-            if colours is not None:
-                colours[own] = chunk.own(colour(clip).reshape(-1, TICKS_PER_FRAME, COLOURS))
+            colours[own] = chunk.own(colour(clip).reshape(-1, TICKS_PER_FRAME, COLOURS))
             tokens[own], phones[own], guided[own] = map(chunk.own, (codes, said, vouched))
             pitch[own], powers[own] = (
                 chunk.own(t.reshape(-1, TICKS_PER_FRAME)) for t in (track_pitch(clip), power(clip))

@@ -7,11 +7,10 @@ import torch
 from scipy.ndimage import gaussian_filter1d
 from torch import Tensor, nn
 
-from voiceveil.units import FRAME_RATE, Floats, Mask
+from voiceveil.units import EMOTIONS, FRAME_RATE, Floats, Mask
 from voiceveil.voice.kokoro import STYLE_WIDTH
 from voiceveil.weights import Network
 
-EMOTIONS = ("happy", "sad", "angry")  # neutral speech has none of any
 _BLUR = 1.5 * FRAME_RATE  # frames of speech
 # Sizes of a mood. Calm speech has small ones, which follow the speaker and the microphone, and so would tell of them.
 _CALM, _STIRRED, _MOST = 0.15, 0.3, 0.6

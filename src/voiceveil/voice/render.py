@@ -26,7 +26,6 @@ _DECODED = 16  # frames of it that are decoded. More would waste time, and upset
 _RUN_UP = 12  # frames of pause that the decoder needs before the first phone, or it swallows it
 _FADE = np.linspace(0, 1, SPEAK_HOP, dtype=np.float32)
 _PEAK = 0.97
-_CALM_TOUCH = 0.6  # of colour and loudness that calm speech follows. The rest would tell more of who than of how.
 
 
 def near(mask: Mask, frames: int) -> Mask:
@@ -86,13 +85,12 @@ class Renderer:
 
     def _with_feeling(self, script: Script, voice: Voice, felt: Expression) -> Floats:
         """A decoder takes one style for a chunk, and so that follows the chunk's mean mood."""
-        stirred, shift = (np.repeat(own, TICKS_PER_FRAME) for own in (felt.stirred, felt.mood @ self._to_semitones))
+        closeness, shift = (np.repeat(own, TICKS_PER_FRAME) for own in (felt.closeness, felt.mood @ self._to_semitones))
         voice = replace(voice, style=voice.style + felt.mood.mean(0) @ self._to_style)
         sound = self._decoded(replace(script, semitones=script.semitones + shift), voice)
-        if felt.colours is not None:
-            stirred = _CALM_TOUCH + (1 - _CALM_TOUCH) * stirred
-            sound = tinted(sound, felt.colours.reshape(len(stirred), -1), stirred)
-        return stressed(sound, script.energy, stirred) if stirred.any() else sound
+        if not closeness.any():
+            return sound
+        return stressed(tinted(sound, felt.colours.reshape(len(closeness), -1), closeness), script.energy, closeness)
 
     def tracks(self, script: Script, voice: Voice) -> Tracks:
         """The content is Kokoro's own features for guided phones, and the flow's for the rest."""

@@ -9,10 +9,9 @@ import numpy as np
 from scipy import fft, signal
 from scipy.ndimage import gaussian_filter1d
 
-from voiceveil.units import FRAME_RATE, LISTEN_RATE, SPEAK_HOP, SPEAK_RATE, TICKS_PER_FRAME, Floats
+from voiceveil.units import COLOURS, FRAME_RATE, LISTEN_RATE, SPEAK_HOP, SPEAK_RATE, TICKS_PER_FRAME, Floats
 from voiceveil.voice.prosody import to_power
 
-COLOURS = 12
 _BANDS, _KNEE = 24, 700  # hertz
 _SIZE = 512 * SPEAK_RATE // LISTEN_RATE
 _HOP = SPEAK_HOP // TICKS_PER_FRAME
@@ -38,15 +37,15 @@ def _spectra(sound: Floats, rate: int) -> np.ndarray:
     return signal.stft(padded, nperseg=size, noverlap=size - hop)[2].T
 
 
-def _colour(spectra: np.ndarray, rate: int) -> Floats:
+def _colour(powers: Floats, rate: int) -> Floats:
     to_bands, to_colours, _ = _bases(rate)
-    powers = np.abs(spectra) ** 2 @ to_bands
-    return np.log(powers + 1e-7 * powers.max() + 1e-20) @ to_colours
+    bands = powers @ to_bands
+    return np.log(bands + 1e-7 * bands.max() + 1e-20) @ to_colours
 
 
 def colour(clip: Floats) -> Floats:
     """(ticks, COLOURS), of a clip at the rate of listening."""
-    return _colour(_spectra(clip, LISTEN_RATE)[1:-1], LISTEN_RATE)
+    return _colour(np.abs(_spectra(clip, LISTEN_RATE)[1:-1]) ** 2, LISTEN_RATE)
 
 
 def tinted(sound: Floats, colours: Floats, strength: Floats) -> Floats:
@@ -55,10 +54,10 @@ def tinted(sound: Floats, colours: Floats, strength: Floats) -> Floats:
     share = powers.sum(1) / (powers.sum(1).max() + 1e-20)
     if not (weights := ~np.isnan(colours[:, 0]) * (share**0.6 * (share > 1e-3))).any():
         return sound
-    wanted = np.nan_to_num(colours) - _colour(spectra[1:-1], SPEAK_RATE)
+    wanted = np.nan_to_num(colours) - _colour(powers, SPEAK_RATE)[:, : colours.shape[1]]
     wanted = (wanted - weights @ wanted / weights.sum()) * weights[:, None]
     wanted = gaussian_filter1d(wanted, 1, axis=0) * (strength / (gaussian_filter1d(weights, 1) + 1e-3))[:, None]
-    gains = np.exp((wanted @ _bases(SPEAK_RATE)[2]).clip(-_MOST_TINT, _MOST_TINT))
+    gains = np.exp((wanted @ _bases(SPEAK_RATE)[2][: colours.shape[1]]).clip(-_MOST_TINT, _MOST_TINT))
     spectra[1:-1] *= gains * np.sqrt(powers.sum(1) / ((powers * gains**2).sum(1) + 1e-30))[:, None]
     return signal.istft(spectra.T, nperseg=_SIZE, noverlap=_SIZE - _HOP)[1][_HOP // 2 :][: len(sound)]
 
