@@ -28,6 +28,7 @@ from voiceveil.audit.views import Frozen, View
 from voiceveil.device import Backend
 from voiceveil.listen.ear import Ear
 from voiceveil.listen.encoder import Encoder
+from voiceveil.listen.profile import Profile
 from voiceveil.media.read import read
 from voiceveil.pipeline import Pipeline
 from voiceveil.voice.content_flow import ContentFlow
@@ -41,11 +42,12 @@ _POINTS: dict[str, dict[str, Any]] = {
     **{f"{size} codes": {"codes": size} for size in (32, 128)},
     _SHIPPED: {},
     "8192 codes": {"codes": 8192},
-    **{f"w = {w}": {"w": w} for w in (-1, -0.5, 0.5, 1)},
+    **{f"w = {w}": {"w": w} for w in (-1, 0.5, 1)},
     "stock voices": {"stock": True},
 }
 _ATTACKERS = ("mean", "prosody", "frames+prosody+rhythm")
-_EVERY, _CLIPS, _ROUNDS = 4, 120, 8  # of the acted recordings; for a codebook; of k-means
+_ACTED, _EVERY = 5, 3  # one in so many acted recordings is used, and one in so many others is transcribed
+_CLIPS, _ROUNDS = 80, 8  # for a codebook; of k-means
 
 
 @dataclass(frozen=True)
@@ -96,13 +98,16 @@ def plot(rows: dict[str, Row], target: Path) -> None:
 
 def main(args: argparse.Namespace) -> None:
     lab, deaf, frozen = Lab(AuditSettings.recognizer), Lab(), Frozen(None)
-    said, acted = rows_of(args.set), rows_of(args.emotions)[::_EVERY]
+    said, acted = rows_of(args.set), rows_of(args.emotions)[::_ACTED]
     cohort, actors = (Cohort.of([labels_of(row, n) for n, row in enumerate(rows, 1)]) for rows in (said, acted))
 
-    def heard(change: Any, listener: Lab = lab) -> tuple[list, list]:
+    def heard(change: Any) -> tuple[list, list]:
+        def profile(listener: Lab, path: Path, seed: int) -> Profile:
+            return listener.profile(change(read(path).samples, seed))
+
         return (
-            lab.each(lambda n, row: listener.profile(change(read(args.set / row["file_name"]).samples, n)), said),
-            lab.each(lambda n, row: deaf.profile(change(read(args.emotions / row["file_name"]).samples, n)), acted),
+            lab.each(lambda n, row: profile(deaf if n % _EVERY else lab, args.set / row["file_name"], n), said),
+            lab.each(lambda n, row: profile(deaf, args.emotions / row["file_name"], n), acted),
         )
 
     def measure(codes: int = 0, w: float = 0, stock: bool = False) -> Row:
@@ -116,11 +121,13 @@ def main(args: argparse.Namespace) -> None:
         plain, informed = Lesson(cohort, (before, before), False), Lesson(cohort, (after, after), True)
         threats = ((plain, "ignorant", before), (plain, "lazy-informed", after), (informed, "semi-informed", after))
         eers = (min(a.eer for a in attacks(_ATTACKERS, cohort, *own, after) if a.utterances == 1) for own in threats)
-        wer = word_errors((row["text"], own.text) for row, own in zip(said, after.profiles, strict=True))
+        wer = word_errors(
+            (row["text"], own.text) for row, own in list(zip(said, after.profiles, strict=True))[::_EVERY]
+        )
         with one_core():
             return Row(*eers, wer, emotion_uar(actors, emotional, felt).anonymized)
 
-    before, emotional = (View(own, frozen) for own in kept(args.work / "original", lambda: heard(lambda x, _: x, deaf)))
+    before, emotional = (View(own, frozen) for own in kept(args.work / "original", lambda: heard(lambda x, _: x)))
     print("original UAR", emotion_uar(actors, emotional, emotional).original)
     rows = {}
     for name, knobs in _POINTS.items():

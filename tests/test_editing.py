@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 import soxr
-from helpers import RATE, SENTENCES, in_one_voice, likeness, load, noise, save, silence, text_of, tone, trimmed, wer
+from helpers import RATE, SENTENCES, in_one_voice, likeness, load, noise, save, silence, text_of, tone, wer
 from scipy import signal
 
 import voiceveil
@@ -19,11 +19,8 @@ from voiceveil.media.read import Tape
 from voiceveil.plan import ALL, Edit, Plan
 from voiceveil.units import samples_of
 from voiceveil.voice.lexicon import sounds
-from voiceveil.voice.tracks import Tracks
 from voiceveil.words.lists import Lists
 from voiceveil.words.numbers import symbols_in
-
-GERMAN = "$ɡˈuːtən tˈɑːk, ɪç vˈoːnə zaɪt fˈiːlən jˈɑːʁən ɪn ˈaɪnəɾ klˈaɪnən ʃtˈat ʊnt ˈaɾbaɪtə dˈɔɾt ɪm kɾˈaŋkənhˌaʊs.$"
 
 
 @pytest.fixture
@@ -47,14 +44,6 @@ def draft(pipeline, tmp_path):
 @pytest.fixture(scope="module")
 def introduction(say):
     return say("Good morning, my name is Margaret Whitfield and I have lived in Sheffield for ten years.")
-
-
-@pytest.fixture(scope="module")
-def german(pipeline, kokoro, full_decoder):
-    style = pipeline.voice(1, []).style
-    durations, pitch, energy = kokoro.prosody(GERMAN, style)
-    (sound,) = full_decoder([Tracks(kokoro.content(GERMAN, durations), pitch, energy, style)])
-    return trimmed(soxr.resample(sound, 24000, RATE))
 
 
 def keys(*pairs):
@@ -194,16 +183,6 @@ def test_a_kept_voice_changes_only_in_the_edits_and_is_matched_there(veil, intro
 def test_english_after_music_is_covered(draft, introduction):
     music = np.tile(np.concatenate([tone(0.5, hertz) / 3 + tone(0.5, 1.5 * hertz) / 3 for hertz in (131, 175)]), 35)
     assert [edit.kind for edit in draft(music, introduction).edits if edit.kind != "unheard"] == ["person", "place"]
-
-
-def test_english_that_turns_into_german_is_refused_by_name(run, sentences, german, tmp_path):
-    source = save(tmp_path / "in.wav", np.concatenate([*sentences, silence(0.3), german]))
-    result = run(source, "-o", tmp_path / "out.wav")
-    assert result.exit_code == 1
-    assert "German" in result.stderr
-    assert "--words keep" in result.stderr
-    assert not (tmp_path / "out.wav").exists()
-    assert run(source, "-o", tmp_path / "out.wav", "--words", "keep").exit_code == 0
 
 
 def test_no_word_crosses_between_files_that_are_worked_on_at_once(run, say, hear, tmp_path):

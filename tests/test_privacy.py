@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from helpers import RATE, ROOT, in_turn, likeness, save
 
-from voiceveil.plan import Script
+from voiceveil.plan import Expression, Script
 from voiceveil.voice.render import Renderer
 from voiceveil.voice.speakers import Voice
 
@@ -85,9 +85,9 @@ def test_the_summary_has_speakers_categories_and_methods_and_nothing_private(run
     assert not [word for word in ("jane", "olga", "peggy", "margaret", str(tmp_path)) if word in summary.lower()]
 
 
-def test_the_renderer_takes_only_a_script_and_a_voice():
+def test_the_renderer_takes_only_a_script_a_voice_and_an_expression():
     hints = typing.get_type_hints(Renderer.__call__)
-    assert [hint for name, hint in hints.items() if name != "return"] == [Script, Voice]
+    assert [hint for name, hint in hints.items() if name != "return"] == [Script, Voice, Expression | None]
     assert [field.name for field in dataclasses.fields(Voice)] == ["style", "pitch"]
 
 
@@ -96,6 +96,15 @@ def test_no_field_of_a_script_has_room_for_samples(field):
     second = Script(np.zeros(40, int), np.zeros(40, int), np.zeros(40, bool), np.zeros(80), np.zeros(80))
     with pytest.raises(ValueError, match="one value per"):
         dataclasses.replace(second, **{field: np.zeros(16000)})
+
+
+@pytest.mark.parametrize(
+    "more", [{"mood": np.zeros((40, 400))}, {"closeness": np.zeros(16000)}, {"colours": np.zeros((40, 2, 200))}]
+)
+def test_no_field_of_an_expression_has_room_for_samples(more):
+    second = Expression(np.zeros((40, 3)), np.zeros(40), np.zeros((40, 2, 12)))
+    with pytest.raises(ValueError, match="one value per"):
+        dataclasses.replace(second, **more)
 
 
 def test_the_voice_package_imports_nothing_that_holds_source_samples():

@@ -17,8 +17,10 @@ from recipes.__main__ import SINGLES, STAGES
 from recipes.run import Run
 from recipes.spectra import _RealFFT
 from voiceveil.audit.stock import Stock
+from voiceveil.listen.lanes import Lane
 from voiceveil.listen.voiceprint import Voiceprint
 from voiceveil.pipeline import Pipeline
+from voiceveil.units import EMOTIONS
 from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.speller import Speller
 from voiceveil.voice.tokenizer import Tokenizer
@@ -173,6 +175,20 @@ def test_an_attacker_is_solved_for_that_tells_its_speakers_apart(toy_run):
         stage(run)
     first, second = Stock.load(run.weights).comparisons
     assert first @ second < 0
+
+
+def test_a_mood_is_solved_for_that_hears_its_emotions(say, hello, fast, tmp_path):
+    acted = {"neutral": hello, "happy": say("Hooray!", 2), "sad": say("Oh dear.", 3), "angry": say("Stop it!", 4)}
+    for folder, kinds in (("acted", acted), ("calm", ["neutral"])):
+        for kind in kinds:
+            save(tmp_path / folder / f"{kind}.wav", acted[kind])
+        (tmp_path / folder / "metadata.csv").write_text("file_name,emotion" + "".join(f"\n{k}.wav,{k}" for k in kinds))
+    (toy := config("mood"))["mood"] |= {"trials": 2, "copies": 1, "ridge": 0.1}
+    run = Run(toy, tmp_path / "acted", None, tmp_path / "work", torch.device("cpu"), cohort=tmp_path / "calm")
+    for stage in SINGLES["mood"].values():
+        stage(run)
+    own = Pipeline(replace(fast.settings, weights=run.weights))
+    assert [own.listen(Lane.of(acted[kind])).expression().mood.mean(0).argmax() for kind in EMOTIONS] == [0, 1, 2]
 
 
 def test_a_speller_learns(tmp_path, capsys):

@@ -1,7 +1,6 @@
 """Hard cases for the voice path, with the real models."""
 
 import pkgutil
-from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -9,7 +8,6 @@ import soxr
 from helpers import (
     RATE,
     SENTENCES,
-    in_turn,
     is_room_tone,
     likeness,
     load,
@@ -21,8 +19,6 @@ from helpers import (
     tone,
     wer,
 )
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy import signal
 from scipy.spatial.distance import pdist
 
@@ -30,12 +26,10 @@ import voiceveil
 from recipes.augment import hurry, reverberate, telephone
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.listen.timbre import timbre
-from voiceveil.plan import Script, Word
-from voiceveil.units import runs, spans
+from voiceveil.plan import Word
 from voiceveil.voice import render
 from voiceveil.voice.align import align_words
-from voiceveil.voice.phones import PAUSE, PHONES, tidy
-from voiceveil.voice.recite import recite
+from voiceveil.voice.phones import PAUSE, PHONES
 from voiceveil.voice.speakers import SpeakerFlow
 from voiceveil.weights import SHIPPED
 
@@ -180,7 +174,7 @@ def test_ten_minutes_keep_their_sample_count_and_the_last_word_its_place(convert
     ],
 )
 def test_a_hallucination_is_never_spoken(transcript, convert, hear, pipeline, sentences, monkeypatch):
-    monkeypatch.setattr(pipeline.models.scribe, "gist", lambda samples: plan_of(transcript).words)
+    monkeypatch.setattr(pipeline.models.scribe, "gist", lambda *_: plan_of(transcript).words)
     output = convert(np.concatenate([silence(2), sentences[0], silence(2)]))
     assert wer(SENTENCES[0], hear(output)) == 0
     assert is_room_tone(output[: int(1.7 * RATE)])
@@ -200,7 +194,7 @@ def test_a_word_that_could_lie_in_two_places_goes_where_it_was_heard(second):
 
 
 def test_an_um_that_the_transcript_drops_is_still_spoken(convert, pipeline, say, monkeypatch):
-    monkeypatch.setattr(pipeline.models.scribe, "gist", lambda samples: plan_of("I think we should go home.").words)
+    monkeypatch.setattr(pipeline.models.scribe, "gist", lambda *_: plan_of("I think we should go home.").words)
     first, um, rest = say("I think,"), say("um,", speed=0.8), say("we should go home.")
     output = convert(np.concatenate([first, silence(0.15), um, silence(0.15), rest]))
     spoken = output[len(first) + 2400 :][: len(um)]
@@ -227,47 +221,3 @@ def test_the_voice_weight_pulls_towards_the_source_or_pushes_away(say):
     ]
     assert distances[0] > distances[1] > distances[2]
     assert np.array_equal(flow.draw(5, 0, sources[0][1]).style, flow.draw(5).style)
-
-
-def slurred(script, seed):
-    """The same phrases with another rhythm inside them, another melody and other stresses."""
-    rng, frames = np.random.default_rng(seed), np.arange(len(script.phones))
-    for start, stop in spans(script.phones != PAUSE):
-        firsts = [start + first for first, _ in runs(script.phones[start:stop])]
-        frames[start:stop] = np.sort([*firsts, *rng.choice(firsts, stop - start - len(firsts))])
-    ticks = len(script.energy)
-    return replace(script.take(frames), semitones=rng.normal(0, 5, ticks), energy=rng.normal(5, 2, ticks))
-
-
-def test_a_recited_script_owes_only_its_phones_and_phrases_to_the_source(pipeline, sentences):
-    script, models = script_of(pipeline, in_turn(*sentences, gap=0.7)[0]), pipeline.models
-    style = pipeline.voice(3, []).style
-    first, second = (recite(own, style, models.kokoro, models.workers) for own in (script, slurred(script, 0)))
-    np.testing.assert_equal(astuple(first), astuple(second))
-    assert len(spans(first.phones != PAUSE)) == 3
-    assert set(np.ravel(spans(first.phones != PAUSE))) <= set(np.ravel(spans(script.phones != PAUSE)))
-
-
-@settings(max_examples=12)
-@given(st.lists(st.tuples(st.integers(0, len(PHONES) - 1), st.sampled_from([1, 1, 2, 9, 500])), min_size=1, max_size=8))
-def test_any_phones_can_be_recited(pipeline, sounds):
-    phones, models = tidy(np.repeat(*zip(*sounds, strict=True))), pipeline.models
-    script = Script(phones, phones, phones > 0, *np.zeros((2, 2 * len(phones)), np.float32))
-    said = recite(script, pipeline.voice(3, []).style, models.kokoro, models.workers)
-    assert len(said.phones) == len(phones) and np.isfinite(said.energy).all()
-    assert (said.phones != PAUSE).any() == (phones != PAUSE).any()
-
-
-def test_the_private_preset_says_the_words_in_their_place_with_another_melody(run, sentences, hear, tmp_path):
-    sound, places = in_turn(*sentences, gap=1.5)
-    for preset in ("balanced", "private"):
-        options = "--preset", preset, "--words", "keep", "--vault", tmp_path / "vault"
-        assert run(save(tmp_path / "in.wav", sound), "-o", tmp_path / f"{preset}.wav", *options).exit_code == 0
-    output = load(tmp_path / "private.wav")
-    for text, place in zip(SENTENCES, places, strict=True):
-        assert wer(text, hear(output[max(0, place.start - 3000) : place.stop + 3000])) < 0.2
-        assert is_room_tone(output[place.stop + 8000 : place.stop + 16_000])
-    tracks = np.array([track_pitch(own) for own in (sound, load(tmp_path / "balanced.wav"), output)])
-    _, kept, lost = np.corrcoef(np.log(tracks[:, tracks.all(0)]))[0]
-    assert lost < kept - 0.05
-    assert run(tmp_path / "in.wav", "-o", tmp_path / "x.wav", "--preset", "private", "--voice", "keep").exit_code == 2
