@@ -5,14 +5,15 @@ classifier is trained on the other speakers' original speech.
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from benchmarks.frontier import profiles
-from benchmarks.points import Lab, attacks, cohort_of, kept
+from benchmarks.points import Lab, attacks, cohort_of, frozen, kept
 from benchmarks.sets import rows_of
 from voiceveil.audit.training import Lesson
 from voiceveil.audit.utility import emotion_uar
-from voiceveil.audit.views import Frozen, View
+from voiceveil.audit.views import View
 from voiceveil.media.read import read
 from voiceveil.workers import one_core
 
@@ -20,17 +21,17 @@ _PRESETS = ("expressive", "balanced", "private")
 
 
 def main(folder: Path, work: Path, presets: list[str]) -> None:
-    lab, frozen = Lab(), Frozen(None)
+    lab, encoders = Lab(), frozen()
     acted = kept(work / "acted", lambda: lab.each(lambda _, row: lab.hear(folder, row), rows_of(folder)))
     originals = kept(work / "acted-original", lambda: lab.each(lambda _, x: lab.profile(read(x.path).samples), acted))
-    cohort, before = cohort_of(acted), View(originals, frozen)
+    cohort, before = cohort_of(acted), View(originals, encoders)
     for preset in presets:
-        after = View(kept(work / f"acted-{preset}", lambda own=preset: profiles(lab, acted, own, 0)), frozen)
+        after = View(kept(work / f"acted-{preset}", partial(profiles, lab, acted, preset, 0)), encoders)
         with one_core():
             uar = emotion_uar(cohort, before, after)
         found = attacks(["mean"], cohort, Lesson(cohort, (after, after), True), "semi-informed", after)
         eers = " / ".join(f"{own.eer:.1f}" for own in found)
-        print(f"{preset}: UAR {uar.anonymized} of {uar.original} ({uar.anonymized / uar.original:.1%}), EER {eers}")
+        print(f"{preset}: UAR {uar.anonymized} of {uar.original}, EER {eers}")
 
 
 if __name__ == "__main__":

@@ -9,21 +9,18 @@ are given the very words that were spoken. The point `words` is Kokoro reading t
 
 import argparse
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import soxr
-import torch
 
-from benchmarks.points import Lab, Utterance, attacks, cohort_of, kept
+from benchmarks.points import Lab, Utterance, attacks, cohort_of, frozen, kept
 from benchmarks.sets import rows_of
 from voiceveil import AuditSettings, Settings, planfile
-from voiceveil.audit.authorship import TextEncoder
 from voiceveil.audit.findings import Attack
 from voiceveil.audit.training import Lesson
-from voiceveil.audit.views import Frozen, View
-from voiceveil.device import Backend
+from voiceveil.audit.views import View
 from voiceveil.listen.profile import Profile
 from voiceveil.media.read import Tape
 from voiceveil.plan import ALL, Word
@@ -45,7 +42,7 @@ def measured(lab: Lab, folder: Path, vault: Path) -> list[Utterance]:
 
 def schooling(lab: Lab, folder: Path) -> list[Utterance]:
     """Every speaker in turn gives an utterance, from each of their sessions in turn."""
-    sessions, chosen, seconds = dict[tuple[str, str], list[dict[str, str]]](), [], 0.0
+    sessions, chosen, seconds = dict[tuple[str, str], list[dict[str, str]]](), list[dict[str, str]](), 0.0
     for row in sorted(rows_of(folder), key=lambda row: len(row["text"])):
         sessions.setdefault((row["speaker"], row["session"]), []).append(row)
     for _, row in sorted(((n, row) for own in sessions.values() for n, row in enumerate(own)), key=lambda own: own[0]):
@@ -87,21 +84,18 @@ def show(title: str, found: list[Attack]) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    lab, names = Lab(), AuditSettings().chosen
-    frozen = Frozen(cache(TextEncoder(AuditSettings.text_encoder, Backend.fastest(torch.device("cpu")))))
+    lab, names, encoders = Lab(), AuditSettings().chosen, frozen()
     tested = kept(args.work / "set", lambda: measured(lab, args.set, args.vault))
     taught = kept(args.work / "train", lambda: schooling(lab, args.train)) if args.train else []
     cohort = cohort_of(tested)
     for point in args.points:
-        view = View(kept(args.work / f"set-{point}", lambda own=point: profiles(lab, tested, own, 0)), frozen)
+        view = View(kept(args.work / f"set-{point}", partial(profiles, lab, tested, point, 0)), encoders)
         lessons = {"cross-validated": Lesson(cohort, (view, view), True)}
         if taught and point != "words":
-            heard = kept(args.work / f"train-{point}", lambda own=point: profiles(lab, taught, own, len(tested)))
-            lessons[f"{_HOURS} hours"] = Lesson(cohort_of(taught), (school := View(heard, frozen), school), True)
+            heard = kept(args.work / f"train-{point}", partial(profiles, lab, taught, point, len(tested)))
+            lessons[f"{_HOURS} hours"] = Lesson(cohort_of(taught), (school := View(heard, encoders), school), True)
         for title, lesson in lessons.items():
-            found = kept(
-                args.work / f"{point}-{title}", lambda a=lesson, b=view: attacks(names, cohort, a, "semi-informed", b)
-            )
+            found = kept(args.work / f"{point}-{title}", partial(attacks, names, cohort, lesson, "semi-informed", view))
             show(f"{point}, {title}", found)
 
 

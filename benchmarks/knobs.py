@@ -9,22 +9,24 @@ so takes them without training. The plot needs matplotlib.
 import argparse
 import shutil
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from random import Random
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from benchmarks.points import Lab, attacks, kept, labels_of
+from benchmarks.points import Lab, attacks, frozen, kept, labels_of
 from benchmarks.sets import rows_of
 from recipes.stock import stock_voices
 from voiceveil import AuditSettings, Settings
+from voiceveil.audit.findings import Threat
 from voiceveil.audit.training import Lesson
 from voiceveil.audit.trials import Cohort
 from voiceveil.audit.utility import emotion_uar, word_errors
-from voiceveil.audit.views import Frozen, View
+from voiceveil.audit.views import View
 from voiceveil.device import Backend
 from voiceveil.listen.ear import Ear
 from voiceveil.listen.encoder import Encoder
@@ -97,7 +99,7 @@ def plot(rows: dict[str, Row], target: Path) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    lab, deaf, frozen = Lab(AuditSettings.recognizer), Lab(), Frozen(None)
+    lab, deaf, encoders = Lab(AuditSettings.recognizer), Lab(), frozen()
     said, acted = rows_of(args.set), rows_of(args.emotions)[::_ACTED]
     cohort, actors = (Cohort.of([labels_of(row, n) for n, row in enumerate(rows, 1)]) for rows in (said, acted))
 
@@ -116,22 +118,31 @@ def main(args: argparse.Namespace) -> None:
         pipeline = Pipeline(Settings(words="keep", fast=True, guidance=False, voice_weight=w, weights=weights))
         if stock:
             pool = list(map(Voice.from_vector, stock_voices(args.stock, pipeline.models.kokoro).values()))
-            pipeline.models.speakers.draw = lambda seed, *_: pool[np.random.default_rng(seed).integers(len(pool))]
-        after, felt = (View(own, frozen) for own in heard(pipeline.respeak))
+            pipeline.models.speakers.draw = lambda seed, *_: Random(seed).choice(pool)  # type: ignore[method-assign,assignment,misc]
+        after, felt = (View(own, encoders) for own in heard(pipeline.respeak))
         plain, informed = Lesson(cohort, (before, before), False), Lesson(cohort, (after, after), True)
-        threats = ((plain, "ignorant", before), (plain, "lazy-informed", after), (informed, "semi-informed", after))
-        eers = (min(a.eer for a in attacks(_ATTACKERS, cohort, *own, after) if a.utterances == 1) for own in threats)
+
+        def lowest(lesson: Lesson, threat: Threat, enrolled: View) -> float:
+            return min(
+                own.eer for own in attacks(_ATTACKERS, cohort, lesson, threat, enrolled, after) if own.utterances == 1
+            )
+
+        eers = (
+            lowest(plain, "ignorant", before),
+            lowest(plain, "lazy-informed", after),
+            lowest(informed, "semi-informed", after),
+        )
         wer = word_errors(
             (row["text"], own.text) for row, own in list(zip(said, after.profiles, strict=True))[::_EVERY]
         )
         with one_core():
-            return Row(*eers, wer, emotion_uar(actors, emotional, felt).anonymized)
+            return Row(*eers, wer or 0, emotion_uar(actors, emotional, felt).anonymized or 0)
 
-    before, emotional = (View(own, frozen) for own in kept(args.work / "original", lambda: heard(lambda x, _: x)))
+    before, emotional = (View(own, encoders) for own in kept(args.work / "original", lambda: heard(lambda x, _: x)))
     print("original UAR", emotion_uar(actors, emotional, emotional).original)
     rows = {}
     for name, knobs in _POINTS.items():
-        rows[name] = Row(*kept(args.work / name, lambda own=knobs: tuple(vars(measure(**own)).values())))
+        rows[name] = kept(args.work / name, partial(measure, **knobs))
         print(f"| {name} |", " | ".join(f"{own:.1f}" for own in vars(rows[name]).values()), "|", flush=True)
     plot(rows, args.plot)
 

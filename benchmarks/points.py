@@ -3,21 +3,23 @@
 import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 import torch
 
-from voiceveil import Settings
+from voiceveil import AuditSettings, Settings
 from voiceveil.atomic import replacing
 from voiceveil.audit import figures
+from voiceveil.audit.authorship import TextEncoder
 from voiceveil.audit.corpus import Labels
 from voiceveil.audit.findings import Attack, Threat
 from voiceveil.audit.threats import attack
 from voiceveil.audit.training import Lesson
 from voiceveil.audit.trials import Cohort, Trials
-from voiceveil.audit.views import View
+from voiceveil.audit.views import Frozen, View
 from voiceveil.blocks import resampled
 from voiceveil.device import Backend
 from voiceveil.listen.lanes import Lane
@@ -48,7 +50,8 @@ class Utterance:
 
 
 def labels_of(row: dict[str, str], recording: int = 0) -> Labels:
-    return Labels(recording, *(row.get(name, "") for name in ("speaker", "session", "gender", "emotion", "text")))
+    speaker, session, gender, emotion = (row.get(name, "") for name in ("speaker", "session", "gender", "emotion"))
+    return Labels(recording, speaker, session, gender, emotion, row["text"])
 
 
 def kept(path: Path, make: Callable[[], Made]) -> Made:
@@ -57,6 +60,10 @@ def kept(path: Path, make: Callable[[], Made]) -> Made:
         with replacing(path) as draft:
             draft.write_bytes(pickle.dumps(make()))
     return pickle.loads(path.read_bytes())
+
+
+def frozen() -> Frozen:
+    return Frozen(cache(TextEncoder(AuditSettings.text_encoder, Backend.fastest(torch.device("cpu")))))
 
 
 class Lab:

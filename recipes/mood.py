@@ -75,7 +75,7 @@ def make_nudges(run: Run) -> None:
     def make(number: int, rng: Generator) -> Arrays:
         script, voice = pipeline.listen(Lane.of(short[rng.integers(len(short))])).script(), pipeline.voice(number, [])
         nudge, heard = rng.standard_normal(len(axes)), []
-        for change in np.float32([nudge @ axes, -nudge @ axes]):
+        for change in np.array([nudge @ axes, -nudge @ axes], np.float32):
             other = Voice(voice.style + change[:-1], voice.pitch * 2 ** (float(change[-1]) / 12))
             sound = np.concatenate(list(together([models.render(script, other)], len(script.phones), 0)))
             heard.append(layers(soxr.resample(sound, SPEAK_RATE, LISTEN_RATE)))
@@ -124,7 +124,8 @@ def make_mood(run: Run) -> None:
     centre, scale = means[len(kinds) :].mean((0, 1)), means.std((0, 1)) * means.shape[2] ** 0.5
     calm, rows = len(means) - len(kinds), ((means - centre) / scale).reshape(-1, len(centre))
     wanted, weights = np.eye(len(_KINDS))[np.pad(kinds, (0, calm)), 1:], np.r_[_even(kinds), np.full(calm, 1.5)]
-    matrix = _ridge(rows, *(own.repeat(config["copies"], 0) for own in (wanted, weights)), config["ridge"]).T / scale
+    wanted, weights = (own.repeat(config["copies"], 0) for own in (wanted, weights))
+    matrix = _ridge(rows, wanted, weights, config["ridge"]).T / scale
     own, steering = Voiceprint.load(run.start or SHIPPED).settings, torch.from_numpy(_steering(run, kinds))
     mood = Mood(MoodSettings(own.encoder, own.layers, len(centre)))
     mood.estimate.weight.copy_(torch.from_numpy(matrix))

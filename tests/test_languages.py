@@ -15,6 +15,7 @@ from voiceveil.voice.phones import FOREIGN, LETTERS
 from voiceveil.voice.tracks import Tracks
 
 GERMAN = "$ɡˈuːtən tˈɑːk, ɪç vˈoːnə zaɪt fˈiːlən jˈɑːʁən ɪn ˈaɪnəɾ klˈaɪnən ʃtˈat ʊnt ˈaɾbaɪtə dˈɔɾt ɪm kɾˈaŋkənhˌaʊs.$"
+FRENCH = "$bɔ̃ʒˈuʁ, ʒabˈit dəpyˈi lɔ̃tˈɑ̃ dɑ̃z yn pətˈit vˈil, e ʒə tʁavˈaj tu le ʒˈuʁ a lopitˈal.$"
 SPANISH = "$mi eɾmˈano tɾaβˈaxa en ˈuna θjuðˈad pekˈeɲa, i pˈoɾ la tˈaɾðe kˈome kon sus amˈiɣos.$"
 
 
@@ -28,22 +29,17 @@ def pronounce(pipeline, kokoro, full_decoder):
     return pronounce
 
 
-@pytest.fixture(scope="module")
-def german(pronounce):
-    return pronounce(GERMAN)
-
-
-def test_english_that_turns_into_german_is_refused_by_name(run, sentences, german, tmp_path):
-    source = save(tmp_path / "in.wav", np.concatenate([*sentences, silence(0.3), german]))
+def test_english_that_turns_into_german_is_refused_by_name(run, sentences, pronounce, tmp_path):
+    source = save(tmp_path / "in.wav", np.concatenate([*sentences, silence(0.3), pronounce(GERMAN)]))
     result = run(source, "-o", tmp_path / "out.wav")
     assert result.exit_code == 1
     assert "German" in result.stderr
     assert not (tmp_path / "out.wav").exists()
 
 
-def test_a_language_that_would_be_garbled_is_refused_unless_that_is_allowed(run, german, tmp_path):
-    command = save(tmp_path / "in.wav", german), "-o", tmp_path / "out.wav", "--words", "keep"
-    for more, code in (((), 1), (("--fast",), 1), (("--language", "de"), 2)):
+def test_a_language_that_would_be_garbled_is_refused_unless_that_is_allowed(run, pronounce, tmp_path):
+    command = save(tmp_path / "in.wav", pronounce(FRENCH)), "-o", tmp_path / "out.wav", "--words", "keep"
+    for more, code in (((), 1), (("--fast",), 1), (("--language", "fr"), 2)):
         result = run(*command, *more)
         assert (result.exit_code, "--allow-garbled" in result.stderr) == (code, True)
         assert not (tmp_path / "out.wav").exists()

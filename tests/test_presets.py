@@ -8,14 +8,13 @@ import soxr
 from helpers import RATE, SENTENCES, in_turn, is_room_tone, likeness, load, save, script_of, wer
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import signal
 
 from voiceveil.listen.lanes import Lane
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.plan import Script
 from voiceveil.units import COLOURS, runs, spans
 from voiceveil.voice.contours import filled, outlined
-from voiceveil.voice.mood import settled
+from voiceveil.voice.mood import beyond, settled
 from voiceveil.voice.phones import PAUSE, PHONES, tidy
 from voiceveil.voice.recite import recite
 from voiceveil.voice.touch import colour, stressed, tinted
@@ -79,16 +78,16 @@ def test_a_tremor_is_taken_out_of_calm_speech_and_stays_in_stirred_speech(pipeli
 
 def test_a_small_mood_is_dropped_and_a_great_one_capped():
     moods = np.repeat(np.float32([[0.1, 0, 0], [0, 0, 5]]), 1000, axis=0)
-    mood, stirred = settled(moods, np.ones(2000, bool))
+    mood, stirred = beyond(0.2, settled(moods, np.ones(2000, bool)))
     assert not mood[0].any() and (stirred[0], stirred[-1]) == (0, 1)
     assert mood[-1] == pytest.approx([0, 0, 0.6])
 
 
 def test_an_expression_has_the_movement_of_the_colours_and_not_their_mean(pipeline, sentences):
-    dull = signal.lfilter([0.3], [1, -0.7], sentences[0]).astype(np.float32)
-    first, second = (pipeline.listen(Lane.of(own)).expression().colours for own in (sentences[0], dull))
-    assert np.abs((colour(sentences[0]) - colour(dull)).mean(0)).max() > 0.3
-    assert np.nanmean(np.abs(first - second)) < 0.2 * np.nanmean(np.abs(first))
+    hearing = pipeline.listen(Lane.of(sentences[0]))
+    first, second = (replace(hearing, colours=hearing.colours + more).expression().colours for more in (0, 2))
+    np.testing.assert_allclose(first, second, atol=1e-4)
+    assert np.nanstd(first) > 0.1
 
 
 def test_a_tint_moves_the_colours_and_neither_filter_adds_sound_to_silence(sentences):

@@ -165,7 +165,7 @@ class Script:
 class Expression:
     """What the renderer may learn of how a script was said, besides."""
 
-    mood: Floats  # (frames, emotions); zero where the speech is calm
+    mood: Floats  # (frames, emotions)
     closeness: Floats  # from 0 to 1: how far the detail of melody, stress and colour is followed
     colours: Floats  # (frames, ticks, colours), less the speaker's mean; NaN where nothing was heard
 

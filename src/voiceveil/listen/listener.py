@@ -49,12 +49,13 @@ class Hearing:
     colours: Floats  # (frames, ticks, COLOURS)
 
     def expression(self, own: Mask | bool = True) -> Expression:
-        """Of one speaker's frames. It is as close as the speech is stirred."""
+        """Of one speaker's frames, in full. A preset takes what it keeps."""
         energy = to_energy(self.power, (self.phones != PAUSE) & own).reshape(-1, TICKS_PER_FRAME)
         heard = (energy > _FAINT) & np.reshape(own, (-1, 1))
         colours = self.colours - self.colours[heard].sum(0) / max(1, int(heard.sum()))
         colours[~heard] = np.nan
-        return Expression(*settled(self.moods, (energy[:, 0] > _AUDIBLE) & own), colours)
+        mood = settled(self.moods, (energy[:, 0] > _AUDIBLE) & own)
+        return Expression(mood, np.ones(len(mood), np.float32), colours)
 
     def script(self, own: Mask | bool = True) -> Script:
         """Of one speaker's frames, with pitch and loudness against that speaker's own. The others are pauses."""

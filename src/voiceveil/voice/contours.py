@@ -52,8 +52,9 @@ class Usual(Network):
 
 def filled(semitones: Floats) -> Floats:
     """Gliding on through what is unvoiced."""
-    known = np.flatnonzero(~np.isnan(semitones))
-    return np.interp(np.arange(len(semitones)), known, semitones[known]) if len(known) else np.zeros(len(semitones))
+    if not len(known := np.flatnonzero(~np.isnan(semitones))):
+        return np.zeros_like(semitones)
+    return np.interp(np.arange(len(semitones)), known, semitones[known]).astype(np.float32)
 
 
 def slow(melody: Floats) -> Floats:

@@ -12,8 +12,7 @@ from voiceveil.voice.kokoro import STYLE_WIDTH
 from voiceveil.weights import Network
 
 _BLUR = 1.5 * FRAME_RATE  # frames of speech
-# Sizes of a mood. Calm speech has small ones, which follow the speaker and the microphone, and so would tell of them.
-_CALM, _STIRRED, _MOST = 0.15, 0.3, 0.6
+_RAMP, _MOST = 0.15, 0.6  # sizes of a mood: from calm to wholly stirred, and the most that a voice follows
 
 
 @dataclass(frozen=True)
@@ -41,12 +40,19 @@ class Mood(Network):
         return self.estimate(features.float().to(self.to_style.device)).numpy()
 
 
-def settled(moods: Floats, speech: Mask) -> tuple[Floats, Floats]:
-    """Per frame: the mood of the few seconds of speech around it, and how stirred that is, from 0 to 1."""
+def settled(moods: Floats, speech: Mask) -> Floats:
+    """Per frame, the mood of the few seconds of speech around it."""
     if not len(spoken := np.flatnonzero(speech)):
-        return np.zeros_like(moods), np.zeros(len(moods), np.float32)
+        return np.zeros_like(moods)
     nearest = np.searchsorted(spoken, np.arange(len(moods))).clip(max=len(spoken) - 1)
-    smooth = gaussian_filter1d(moods[spoken], _BLUR, axis=0)[nearest]
-    size = np.linalg.norm(smooth, axis=1)
-    stirred = ((size - _CALM) / (_STIRRED - _CALM)).clip(0, 1)
-    return smooth * (stirred * _MOST / np.maximum(size, _MOST))[:, None], stirred
+    return gaussian_filter1d(moods[spoken], _BLUR, axis=0)[nearest]
+
+
+def beyond(calm: float, moods: Floats) -> tuple[Floats, Floats]:
+    """The moods that are larger than `calm`, and how stirred each frame is, from 0 to 1.
+
+    Small ones follow the speaker and the microphone, and so would tell of them.
+    """
+    size = np.linalg.norm(moods, axis=1)
+    stirred = ((size - calm) / _RAMP).clip(0, 1)
+    return moods * (stirred * _MOST / np.maximum(size, _MOST))[:, None], stirred

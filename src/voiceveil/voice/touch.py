@@ -27,7 +27,8 @@ def _bases(rate: int) -> tuple[Floats, Floats, Floats]:
     bands = np.maximum(0, 1 - np.abs(place[:, None] * (_BANDS - 1) - np.arange(_BANDS))) * (place <= 1)[:, None]
     turns = np.pi * np.arange(1, COLOURS + 1)
     cosines = np.cos(np.linspace(0, 1, _BANDS)[:, None] * turns) / _BANDS
-    return np.float32(bands / bands.sum(0)), np.float32(cosines), np.float32(np.cos(turns[:, None] * place.clip(0, 1)))
+    gains = np.cos(turns[:, None] * place.clip(0, 1))
+    return (bands / bands.sum(0)).astype(np.float32), cosines.astype(np.float32), gains.astype(np.float32)
 
 
 def _spectra(sound: Floats, rate: int) -> np.ndarray:
