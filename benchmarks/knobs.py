@@ -118,7 +118,7 @@ def main(args: argparse.Namespace) -> None:
         pipeline = Pipeline(Settings(words="keep", fast=True, guidance=False, voice_weight=w, weights=weights))
         if stock:
             pool = list(map(Voice.from_vector, stock_voices(args.stock, pipeline.models.kokoro).values()))
-            pipeline.models.speakers.draw = lambda seed, *_: Random(seed).choice(pool)  # type: ignore[method-assign,assignment,misc]
+            pipeline.models.speakers.draw = lambda seed, *_: Random(seed).choice(pool)  # type: ignore[method-assign]
         after, felt = (View(own, encoders) for own in heard(pipeline.respeak))
         plain, informed = Lesson(cohort, (before, before), False), Lesson(cohort, (after, after), True)
 

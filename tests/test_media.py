@@ -101,6 +101,14 @@ def test_telephone_and_archive_formats_are_read(container, subtype, tmp_path):
     assert likeness(soxr.resample(tone(1, rate=8000), 8000, RATE), read(tmp_path / "in").samples) > 0.85
 
 
+def test_a_tag_that_is_not_utf_8_does_not_stop_the_reading(tmp_path):
+    with soundfile.SoundFile(path := tmp_path / "in.wav", "w", RATE, 1) as sound:
+        sound.title = "Jos?"
+        sound.write(tone(1))
+    path.write_bytes(path.read_bytes().replace(b"Jos?", "José".encode("latin-1"), 1))
+    assert read(path).timeline == Timeline(RATE, RATE)
+
+
 def test_amr_and_wma_are_read(tmp_path):
     (tmp_path / "in.amr").write_bytes(b"#!AMR\n" + 50 * (b"\x3c" + bytes(31)))  # frames of 20 ms at 12.2 kbit/s
     assert read(tmp_path / "in.amr").timeline == Timeline(8000, 8000)

@@ -74,7 +74,7 @@ def opened(path: Path) -> Iterator[av.container.InputContainer]:
         with path.open("rb") as file:
             if not file.peek(1):
                 raise VoiceveilError("the file is empty")
-            with av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore") as container:
+            with av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
                 yield container
     except av.FFmpegError as error:
         raise VoiceveilError(f"not audio that can be decoded ({error.strerror})") from error
@@ -103,8 +103,8 @@ class Tape:
         with opened(path) as container:
             stream, self.tracks = _track(container), len(container.streams.audio)
             first = next(_blocks(container, stream, self.coding), None)  # a header can be wrong, as with HE-AAC
-            self.rate: int = first[1] if first else stream.rate
-            self.channels: int = first[0].shape[1] if first else stream.channels
+            self.rate: int = first[1] if first else stream.codec_context.sample_rate
+            self.channels: int = first[0].shape[1] if first else stream.codec_context.channels
         if part.channels and max(part.channels) >= self.channels:
             raise VoiceveilError(f"it has no channel {max(part.channels) + 1}")
         self._origin, self.channels = self.coding.start, len(part.channels) or self.channels
@@ -132,10 +132,9 @@ class Tape:
     def _decoded(self) -> Iterator[Floats]:
         part, count = self._part, 0
         with opened(self.path) as container:
-            stream = _track(container)
-            coding = Coding(
-                stream.codec_context.codec.canonical_name, stream.format.name[:3] == "s32", _made_at(stream)
-            )
+            decoder = (stream := _track(container)).codec_context
+            fine = decoder.format is not None and decoder.format.name[:3] == "s32"
+            coding = Coding(decoder.codec.canonical_name, fine, _made_at(stream))
             first, stop = round(part.start * self.rate), None if part.end is None else round(part.end * self.rate)
             for place, block in self._placed(container, stream, coding):
                 if stop is not None and place >= stop:
@@ -190,7 +189,7 @@ def _track(container: av.container.InputContainer) -> av.AudioStream:
         raise VoiceveilError("there is no audio track")
     if (stream := container.streams.audio[0]).codec_context is None:
         raise VoiceveilError("the audio track is in a codec that cannot be decoded")
-    _check_limits(stream.rate, stream.channels, _stated(stream))
+    _check_limits(stream.codec_context.sample_rate, stream.codec_context.channels, _stated(stream))
     return stream
 
 

@@ -99,9 +99,9 @@ def _write(
         picture = Picture.copying(video, container, coding.start, inputs) if video else None
         stream = container.add_stream(codec, rate, layout=layout)
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate = channels * min(_BIT_RATES.get(codec, 0), 4 * rate)
+        stream.codec_context.bit_rate = channels * min(_BIT_RATES.get(codec, 0), 4 * rate)
         if codec in _SIXTEEN_BITS:
-            stream.format = ("s32" if coding.fine else "s16") + "p" * (codec == "alac")
+            stream.codec_context.format = ("s32" if coding.fine else "s16") + "p" * (codec == "alac")
         container.start_encoding()
         written = round(picture.sound_start * rate) if picture else 0
         for block in blocks:
