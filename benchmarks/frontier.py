@@ -1,10 +1,10 @@
 """The presets against the strongest semi-informed attacker, with a voice for each file.
 
-    voiceveil scan SET --vault VAULT
-    python -m benchmarks.frontier SET --vault VAULT --train MORE --work DIR [--points balanced ...]
+    python -m benchmarks.frontier SET --train MORE --work DIR [--points balanced ...]
 
-Attackers train by cross-validation on SET and, with --train, on five hours of MORE in the same preset. Text attackers
-are given the very words that were spoken. The point `words` is Kokoro reading those, with nothing else of the source.
+Attackers train by cross-validation on SET and, with --train, on five hours of MORE in the same preset. The sets' own
+transcripts guide the speech, no word is replaced, and text attackers are given those transcripts. The point `words` is
+Kokoro reading them, with nothing else of the source.
 """
 
 import argparse
@@ -17,13 +17,13 @@ import soxr
 
 from benchmarks.points import Lab, Utterance, attacks, cohort_of, frozen, kept
 from benchmarks.sets import rows_of
-from voiceveil import AuditSettings, Settings, planfile
+from voiceveil import AuditSettings, Settings
 from voiceveil.audit.findings import Attack
 from voiceveil.audit.training import Lesson
 from voiceveil.audit.views import View
 from voiceveil.listen.profile import Profile
 from voiceveil.media.read import Tape
-from voiceveil.plan import ALL, Word
+from voiceveil.plan import Word
 from voiceveil.units import LISTEN_RATE, SPEAK_RATE, Floats
 from voiceveil.voice.mix import together
 from voiceveil.voice.speakers import Voice
@@ -32,12 +32,6 @@ from voiceveil.voice.tracks import Tracks
 
 _POINTS = ("expressive", "balanced", "private", "words")
 _HOURS, _MOST_WORDS = 5, 60  # of training speech; that Kokoro reads at once
-
-
-def measured(lab: Lab, folder: Path, vault: Path) -> list[Utterance]:
-    plans = {path.stem.rsplit("-", 2)[0]: path for path in (vault / "plans").glob("*.txt")}
-    rows = [(row, plans[stem]) for row in rows_of(folder) if (stem := Path(row["file_name"]).stem) in plans]
-    return lab.each(lambda _, own: lab.hear(folder, own[0], planfile.load(own[1]).plans[ALL]), rows)
 
 
 def schooling(lab: Lab, folder: Path) -> list[Utterance]:
@@ -67,7 +61,7 @@ def profiles(lab: Lab, utterances: list[Utterance], point: str, first_seed: int)
     def make(number: int, own: Utterance) -> Profile:
         voice, run = lab.pipeline.voice(first_seed + number, []), lab.pipeline.models.workers.run
         sound = run(lambda: read_out(lab, own.text, voice)) if point == "words" else lab.sound(own, voice)
-        return replace(lab.profile(sound), words=[Word(own.text.lower(), 0, 0)])
+        return replace(lab.profile(sound), words=[Word(own.text, 0, 0)])
 
     lab.pipeline.settings = Settings() if point == "words" else Settings(preset=point)  # type: ignore[arg-type]
     return lab.each(make, utterances)
@@ -85,7 +79,7 @@ def show(title: str, found: list[Attack]) -> None:
 
 def main(args: argparse.Namespace) -> None:
     lab, names, encoders = Lab(), AuditSettings().chosen, frozen()
-    tested = kept(args.work / "set", lambda: measured(lab, args.set, args.vault))
+    tested = kept(args.work / "set", lambda: lab.each(lambda _, row: lab.hear(args.set, row), rows_of(args.set)))
     taught = kept(args.work / "train", lambda: schooling(lab, args.train)) if args.train else []
     cohort = cohort_of(tested)
     for point in args.points:
@@ -102,7 +96,6 @@ def main(args: argparse.Namespace) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("set", type=Path)
-    parser.add_argument("--vault", type=Path, required=True)
     parser.add_argument("--train", type=Path)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--points", nargs="+", choices=_POINTS, default=_POINTS)

@@ -28,8 +28,7 @@ from voiceveil.listen.profile import Profile, Profiler
 from voiceveil.listen.transcript import Recognizer
 from voiceveil.media.read import read
 from voiceveil.pipeline import Pipeline
-from voiceveil.plan import Plan, Word
-from voiceveil.silencing import silenced
+from voiceveil.plan import Word
 from voiceveil.units import LISTEN_RATE, SPEAK_RATE, Floats, Ints, Mask, ignore
 from voiceveil.voice.align import align_words
 from voiceveil.voice.mix import together
@@ -45,8 +44,7 @@ class Utterance:
     labels: Labels
     path: Path
     hearing: Hearing
-    plan: Plan | None
-    text: str  # that its output says
+    text: str
 
 
 def labels_of(row: dict[str, str], recording: int = 0) -> Labels:
@@ -75,25 +73,20 @@ class Lab:
     def each(self, work: Callable[[int, Item], Made], items: Sequence[Item]) -> list[Made]:
         return list(self._files.map(lambda pair: work(*pair), enumerate(items)))
 
-    def hear(self, folder: Path, row: dict[str, str], plan: Plan | None = None) -> Utterance:
-        """Without a plan, the row's own text guides it, and no word is replaced."""
+    def hear(self, folder: Path, row: dict[str, str]) -> Utterance:
+        """The row's own text guides it."""
         lane, text = Lane.of(read(path := folder / row["file_name"]).samples), row["text"].lower()
-        labels = labels_of(row)
-        if plan:
-            hearing = self.pipeline.listen(lane.without(silenced((), {(): lane}, {(): plan}, False)), plan)
-            said = [*plan.words, *(Word(edit.surrogate or "", edit.start, edit.end) for edit in plan.edits)]
-            return Utterance(labels, path, hearing, plan, " ".join(w.text for w in sorted(said, key=lambda w: w.start)))
 
         def guide(_: object, clip: Floats, scores: Floats) -> tuple[Ints, Mask]:
             found = align_words(scores, [Word(word, 0, 0) for word in text.split()], timed=False)
             return found.phones, ~found.free
 
-        return Utterance(labels, path, self.pipeline.models.listener(lane, guide, ignore, False), None, text)
+        return Utterance(labels_of(row), path, self.pipeline.models.listener(lane, guide, ignore, False), text)
 
     def sound(self, utterance: Utterance, voice: Voice) -> Floats:
         """With the pipeline's present settings."""
         hearing = utterance.hearing
-        spoken = together([self.pipeline.speak(hearing, utterance.plan, voice)], len(hearing.phones), 0)
+        spoken = together([self.pipeline.speak(hearing, None, voice)], len(hearing.phones), 0)
         return np.concatenate(list(resampled(spoken, SPEAK_RATE, LISTEN_RATE)))
 
     def profile(self, sound: Floats) -> Profile:
