@@ -21,7 +21,7 @@ STAGES = {
     "encoder": "listen.encoder.Encoder.__call__",
     "tokenizer": "voice.tokenizer.Tokenizer.tokenize",
     "transcript": "listen.transcript.Recognizer.__call__",
-    "alignment": "listen.listener.guide",
+    "alignment": "listen.prompter.guide",
     "pitch": "listen.listener.track_pitch",
     "voiceprints": "listen.pieces.Printer.pieces",
     "voice": "voice.speakers.SpeakerFlow.draw",

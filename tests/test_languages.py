@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from rapidfuzz.fuzz import ratio
 
 from voiceveil.listen.lanes import Lane
-from voiceveil.settings import READ
+from voiceveil.models import Models
+from voiceveil.settings import READ, Settings
 from voiceveil.voice.orthography import orthography
 from voiceveil.voice.phones import FOREIGN, LETTERS
 from voiceveil.voice.tracks import Tracks
@@ -45,6 +46,12 @@ def test_a_language_that_would_be_garbled_is_refused_unless_that_is_allowed(run,
         assert not (tmp_path / "out.wav").exists()
     assert run(*command, "--allow-garbled").exit_code == 0
     assert np.abs(load(tmp_path / "out.wav")).max() > 0.05
+
+
+def test_a_fast_run_loads_its_recognizer_only_for_another_language(sentences, pronounce):
+    models = Models(Settings(device="cpu", fast=True, words="keep"))
+    assert models.identify(sentences[0])["en"] > 0.9 and "_scribe" not in vars(models)
+    assert models.identify(pronounce(FRENCH))["en"] < 0.5 and "_scribe" in vars(models)
 
 
 def test_spanish_is_noticed_and_spoken_from_its_words(pronounce, pipeline, convert):

@@ -11,10 +11,11 @@ from voiceveil.listen.ear import Ear
 from voiceveil.listen.listener import Listener
 from voiceveil.listen.pieces import Printer
 from voiceveil.listen.scribe import Scribe
-from voiceveil.listen.transcript import Recognizer
+from voiceveil.listen.transcript import Odds, Recognizer
 from voiceveil.listen.voiceprint import Voiceprint
 from voiceveil.listen.wespeaker import WeSpeaker
 from voiceveil.settings import TAGGER, Settings
+from voiceveil.units import Floats
 from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.contours import Usual
 from voiceveil.voice.full_decoder import FullDecoder
@@ -30,6 +31,8 @@ from voiceveil.workers import Workers
 
 if TYPE_CHECKING:
     from voiceveil.words.tagger import Tagger
+
+_SCOUT, _LIKELY = "openai/whisper-base", 0.5  # odds of English
 
 
 class Models:
@@ -64,6 +67,19 @@ class Models:
     def _scribe(self) -> Scribe:
         recognizer = Recognizer(self._backend, self._settings.recognizer, (self._settings.language,))
         return Scribe(self.listener.scores, recognizer, self._backend.batch, self.workers)
+
+    def identify(self, clip: Floats) -> Odds:
+        """The default recognizer takes seconds to load. Where it writes no English, a small one gets the first say."""
+        if not self._settings.guided and self._settings.recognizer == Settings.recognizer:
+            with self._lock:
+                scout = self._scout
+            if (odds := scout.identify([clip])[0])["en"] > _LIKELY:
+                return odds
+        return self.scribe.identify(clip)
+
+    @cached_property
+    def _scout(self) -> Recognizer:
+        return Recognizer(self._backend, _SCOUT)
 
     @cached_property
     def tagger(self) -> "Tagger":

@@ -146,7 +146,7 @@ class Pipeline:
         return sounds, kept, Account(tape.timeline.seconds, not speakers, people, doubtful)
 
     def listen(self, lane: Lane, plan: Plan | None = None, advance: Advance = ignore, apart: bool = False) -> Hearing:
-        prompter = Prompter(self.settings, lambda: self.models.scribe, plan)
+        prompter = Prompter(self.settings, lambda: self.models.scribe, self.models.identify, plan)
         hearing = self.models.listener(lane, prompter, advance, apart)
         prompter.check()
         return hearing

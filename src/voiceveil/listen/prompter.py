@@ -10,6 +10,7 @@ from voiceveil.chunks import Chunk
 from voiceveil.errors import VoiceveilError
 from voiceveil.listen.language import name_of, too_much
 from voiceveil.listen.scribe import Scribe
+from voiceveil.listen.transcript import Odds
 from voiceveil.plan import Plan
 from voiceveil.settings import READ, SPOKEN, Settings
 from voiceveil.units import FRAME_RATE, Floats, Ints, Mask
@@ -24,8 +25,10 @@ _UNLIKELY, _SURE = 0.1, 0.75  # odds of a language
 class Prompter:
     """For one lane. It takes the plan's words or, without a plan, words that are heard on the spot."""
 
-    def __init__(self, settings: Settings, scribe: Callable[[], Scribe], plan: Plan | None) -> None:
-        self._settings, self._scribe, self._plan = settings, scribe, plan
+    def __init__(
+        self, settings: Settings, scribe: Callable[[], Scribe], identify: Callable[[Floats], Odds], plan: Plan | None
+    ) -> None:
+        self._settings, self._scribe, self._identify, self._plan = settings, scribe, identify, plan
         self._garbled, self._speech, self._lock = Counter[str](), 0, threading.Lock()
 
     def __call__(self, chunk: Chunk, clip: Floats, scores: Floats) -> tuple[Ints, Mask]:
@@ -49,7 +52,7 @@ class Prompter:
         settled = given != "en" or self._plan or self._settings.challenge or len(speech) < _TELLING
         if settled or np.exp(speech.max(axis=1)).mean() > _NATIVE:
             return given
-        odds = self._scribe().identify(clip)
+        odds = self._identify(clip)
         best = max(odds, key=odds.__getitem__)
         return best if odds[given] < _UNLIKELY or odds[best] > _SURE else given
 
