@@ -31,6 +31,11 @@ def _bases(rate: int) -> tuple[Floats, Floats, Floats]:
     return (bands / bands.sum(0)).astype(np.float32), cosines.astype(np.float32), gains.astype(np.float32)
 
 
+def _product(rows: Floats, matrix: Floats) -> Floats:
+    """Without BLAS, whose own threads would spin on the workers' cores afterwards."""
+    return np.einsum("...i,ij->...j", rows, matrix)
+
+
 def _spectra(sound: Floats, rate: int) -> np.ndarray:
     """(1 + ticks + 1, bins)"""
     size, hop = _SIZE * rate // SPEAK_RATE, rate // _TICK_RATE
@@ -40,8 +45,8 @@ def _spectra(sound: Floats, rate: int) -> np.ndarray:
 
 def _colour(powers: Floats, rate: int) -> Floats:
     to_bands, to_colours, _ = _bases(rate)
-    bands = powers @ to_bands
-    return np.log(bands + 1e-7 * bands.max() + 1e-20) @ to_colours
+    bands = _product(powers, to_bands)
+    return _product(np.log(bands + 1e-7 * bands.max() + 1e-20), to_colours)
 
 
 def colour(clip: Floats) -> Floats:
@@ -56,9 +61,9 @@ def tinted(sound: Floats, colours: Floats, strength: Floats) -> Floats:
     if not (weights := ~np.isnan(colours[:, 0]) * (share**0.6 * (share > 1e-3))).any():
         return sound
     wanted = np.nan_to_num(colours) - _colour(powers, SPEAK_RATE)[:, : colours.shape[1]]
-    wanted = (wanted - weights @ wanted / weights.sum()) * weights[:, None]
+    wanted = (wanted - _product(weights, wanted) / weights.sum()) * weights[:, None]
     wanted = gaussian_filter1d(wanted, 1, axis=0) * (strength / (gaussian_filter1d(weights, 1) + 1e-3))[:, None]
-    gains = np.exp((wanted @ _bases(SPEAK_RATE)[2][: colours.shape[1]]).clip(-_MOST_TINT, _MOST_TINT))
+    gains = np.exp(_product(wanted, _bases(SPEAK_RATE)[2][: colours.shape[1]]).clip(-_MOST_TINT, _MOST_TINT))
     spectra[1:-1] *= gains * np.sqrt(powers.sum(1) / ((powers * gains**2).sum(1) + 1e-30))[:, None]
     return signal.istft(spectra.T, nperseg=_SIZE, noverlap=_SIZE - _HOP)[1][_HOP // 2 :][: len(sound)]
 
