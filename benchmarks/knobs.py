@@ -41,10 +41,11 @@ from voiceveil.workers import one_core
 
 _SHIPPED = "1024 codes, w = 0, generated"
 _POINTS: dict[str, dict[str, Any]] = {
-    **{f"{size} codes": {"codes": size} for size in (32, 128)},
+    "32 codes": {"codes": 32},
+    "256 codes": {"codes": 256},
     _SHIPPED: {},
     "8192 codes": {"codes": 8192},
-    **{f"w = {w}": {"w": w} for w in (-1, 0.5, 1)},
+    **{f"w = {w}": {"w": w} for w in (-1, 1)},
     "stock voices": {"stock": True},
 }
 _ATTACKERS = ("mean", "prosody", "frames+prosody+rhythm")

@@ -1,4 +1,5 @@
 import copy
+import os
 from random import Random
 from types import SimpleNamespace
 
@@ -25,6 +26,7 @@ from voiceveil.words.find import Known
 from voiceveil.words.lists import Lists
 from voiceveil.words.surrogates import choose
 
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # for pytest's workers, whose idle threads would spin on each other's cores
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

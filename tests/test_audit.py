@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import soxr
 from helpers import SENTENCES, in_turn, load, save, tone, toy_encoder, visible
 
 import voiceveil
@@ -132,16 +133,21 @@ def test_kaldi_trials_are_scored_as_listed_with_their_enrolment_beside_them(audi
     assert sorted(lines_of(tmp_path / "report/scores/trials-1.txt")) == sorted(trials)
 
 
-def test_one_conversation_gets_a_rank_for_each_speaker_and_its_identifiers_checked(audit, say, speech, tmp_path):
-    turns = [load(speech.folder / f"{name}-{number}.wav") for number in (0, 1) for name in ("Birch", "Eze")]
+def test_one_conversation_gets_a_rank_for_each_speaker_and_its_identifiers_checked(
+    audit, say, speech, tmp_path, monkeypatch
+):
+    def unusual(sound, name):
+        """Deeper or higher. As they are, the sources are pseudo-voices, which a new one often resembles by chance."""
+        return soxr.resample(sound, 1, {"Birch": 1.2, "Eze": 0.85}[name])
+
+    turns = [unusual(load(speech.folder / f"{name}-{n}.wav"), name) for n in (0, 1) for name in ("Birch", "Eze")]
     number = say("My phone number is two one two, seven three six, four eight one nine.", speaker=1)
-    source = save(tmp_path / "talk.wav", in_turn(*turns, *turns, number, gap=1.2)[0])
-    voiceveil.anonymize(source, tmp_path / "new.wav")
+    source = save(tmp_path / "talk.wav", in_turn(*turns, *turns, unusual(number, "Birch"), gap=1.2)[0])
+    monkeypatch.setattr("voiceveil.vault.Vault.voice_seed", lambda *_: 26)
+    voiceveil.anonymize(source, tmp_path / "new.wav", Settings(voices="one"))
     figures = audit(source, tmp_path / "new.wav").figures
-    assert (figures["verdict"], figures["identifiers"], figures["audible_identifiers"]) == ("inconclusive", 1, []), (
-        figures["ranks"]
-    )
     assert len(figures["ranks"]) >= 2 and not any(own["recognized"] for own in figures["ranks"])
+    assert (figures["verdict"], figures["identifiers"], figures["audible_identifiers"]) == ("inconclusive", 1, [])
     assert {own["control"] for own in figures["ranks"]} <= {1, None}
     figures = audit(source, source).figures
     assert figures["verdict"] == "leaks" and all(own["recognized"] for own in figures["ranks"])

@@ -316,9 +316,8 @@ def test_lhotse_loads_cuts(manifests, quick, tmp_path):
     from lhotse import CutSet, validate
 
     whole = CutSet.from_manifests(*manifests).to_eager()
-    (whole + whole.trim_to_supervisions().modify_ids(lambda name: f"{name}-cut")).to_file(
-        tmp_path / "in" / "cuts.jsonl"
-    )
+    trimmed = whole.trim_to_supervisions().modify_ids(lambda name: f"{name}-cut").to_eager()
+    (whole + trimmed).to_file(tmp_path / "in" / "cuts.jsonl")
     assert not quick(tmp_path / "in" / "cuts.jsonl", format="flac").failures
     validate(cuts := CutSet.from_file(tmp_path / "out" / "cuts.jsonl").to_eager(), read_data=True)
     found = {(" ".join(one.text for one in cut.supervisions), cut.duration, cut.load_audio().any()) for cut in cuts}
