@@ -40,9 +40,9 @@ def stage_seconds(sources: list[Path], settings: Settings, out: Path) -> dict[st
     spent: dict[str, list[float]] = defaultdict(list)
 
     def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
-        def run(*args: Any) -> Any:
+        def run(*args: Any, **options: Any) -> Any:
             began = time.thread_time()
-            result = function(*args)
+            result = function(*args, **options)
             spent[stage].append(time.thread_time() - began)
             return result
 
