@@ -14,7 +14,7 @@ from voiceveil.listen.scribe import Scribe
 from voiceveil.listen.transcript import Odds, Recognizer
 from voiceveil.listen.voiceprint import Voiceprint
 from voiceveil.listen.wespeaker import WeSpeaker
-from voiceveil.settings import TAGGER, Settings
+from voiceveil.settings import SMALL_RECOGNIZER, TAGGER, Settings
 from voiceveil.units import Floats
 from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.contours import Usual
@@ -32,7 +32,7 @@ from voiceveil.workers import Workers
 if TYPE_CHECKING:
     from voiceveil.words.tagger import Tagger
 
-_SCOUT, _LIKELY = "openai/whisper-base", 0.5  # odds of English
+_LIKELY = 0.5  # odds of English
 
 
 class Models:
@@ -79,7 +79,7 @@ class Models:
 
     @cached_property
     def _scout(self) -> Recognizer:
-        return Recognizer(self._backend, _SCOUT)
+        return Recognizer(self._backend, SMALL_RECOGNIZER)
 
     @cached_property
     def tagger(self) -> "Tagger":

@@ -32,6 +32,7 @@ Category = Literal[
     "keypad",
 ]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
+SMALL_RECOGNIZER = "openai/whisper-base"  # the audit's, and a fast run's first check of the language
 TAGGER = "dslim/bert-base-NER-uncased"
 SPOKEN = ("en", "es", "it", "pt")  # the languages that a new voice speaks intelligibly
 READ = (*SPOKEN, "de", "fr")  # and those whose words can guide it

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from voiceveil.errors import UsageError
-from voiceveil.settings import Device, Voices
+from voiceveil.settings import SMALL_RECOGNIZER, Device, Voices
 
 ATTACKERS = (
     "mean",
@@ -42,7 +42,7 @@ class AuditSettings:
     attackers: Sequence[str] | str = "all"
     speaker_encoder: Sequence[str] | str = ()
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    recognizer: str = "openai/whisper-base"  # not the anonymizer's, whose misses it would repeat
+    recognizer: str = SMALL_RECOGNIZER  # not the anonymizer's, whose misses it would repeat
     language: str = "en"
     device: Device = "auto"
 
