@@ -13,8 +13,7 @@ from voiceveil.listen.level import power
 from voiceveil.media.read import read
 from voiceveil.media.rttm import read_turns
 from voiceveil.plan import frames_in
-from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME
-from voiceveil.voice.render import near
+from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, near
 
 _AUDIBLE = 1e-5  # power
 

@@ -17,9 +17,9 @@ from benchmarks.sets import Clips, clips
 from recipes.augment import degrade, telephone
 from voiceveil.device import Backend
 from voiceveil.listen.encoder import Encoder
+from voiceveil.speech.lexicon import pronounce, split_words
+from voiceveil.speech.phones import PHONES, to_phones
 from voiceveil.units import LISTEN_RATE
-from voiceveil.voice.lexicon import pronounce, split_words
-from voiceveil.voice.phones import PHONES, to_phones
 
 CANDIDATES = {
     "openai/whisper-base": [4, 6],

@@ -26,8 +26,8 @@ from voiceveil.listen.transcript import Recognizer
 from voiceveil.media.read import Tape, read
 from voiceveil.pipeline import Pipeline
 from voiceveil.plan import ALL, Plan, Plans, Word
+from voiceveil.speech.lexicon import sounds
 from voiceveil.units import LISTEN_HOP
-from voiceveil.voice.lexicon import sounds
 from voiceveil.words.lists import Lists
 from voiceveil.words.numbers import symbols_in
 from voiceveil.words.recovery import READ_OUT, readings_of, recovered, same_word

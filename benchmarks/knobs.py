@@ -31,11 +31,11 @@ from voiceveil.device import Backend
 from voiceveil.listen.ear import Ear
 from voiceveil.listen.encoder import Encoder
 from voiceveil.listen.profile import Profile
+from voiceveil.listen.tokenizer import Tokenizer
 from voiceveil.media.read import read
 from voiceveil.pipeline import Pipeline
 from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.speakers import Voice
-from voiceveil.voice.tokenizer import Tokenizer
 from voiceveil.weights import SHIPPED
 from voiceveil.workers import one_core
 

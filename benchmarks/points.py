@@ -29,8 +29,8 @@ from voiceveil.listen.transcript import Recognizer
 from voiceveil.media.read import read
 from voiceveil.pipeline import Pipeline
 from voiceveil.plan import Word
+from voiceveil.speech.align import align_words
 from voiceveil.units import LISTEN_RATE, SPEAK_RATE, Floats, Ints, Mask, ignore
-from voiceveil.voice.align import align_words
 from voiceveil.voice.mix import together
 from voiceveil.voice.speakers import Voice
 from voiceveil.workers import Workers, one_core

@@ -19,11 +19,11 @@ from voiceveil.device import Backend
 from voiceveil.media.read import Timeline
 from voiceveil.media.sets.audiofolder import METADATA
 from voiceveil.media.write import write
+from voiceveil.speech.lexicon import punctuated_letters
+from voiceveil.speech.phones import LEAD_FRAMES
 from voiceveil.units import FRAME_RATE, LISTEN_RATE, SPEAK_RATE, TICKS_PER_FRAME
 from voiceveil.voice.kokoro import Kokoro
-from voiceveil.voice.lexicon import punctuated_letters
 from voiceveil.voice.light_decoder import LightDecoder, Vocoder
-from voiceveil.voice.phones import LEAD_FRAMES
 from voiceveil.voice.synthesis import letters_of
 from voiceveil.voice.tracks import Tracks
 from voiceveil.weights import SHIPPED

@@ -19,7 +19,7 @@ from voiceveil.units import ignore
 STAGES = {
     "read": "pipeline.lanes_of",
     "encoder": "listen.encoder.Encoder.__call__",
-    "tokenizer": "voice.tokenizer.Tokenizer.tokenize",
+    "tokenizer": "listen.tokenizer.Tokenizer.tokenize",
     "transcript": "listen.transcript.Recognizer.__call__",
     "alignment": "listen.prompter.guide",
     "pitch": "listen.listener.track_pitch",

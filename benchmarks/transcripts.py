@@ -18,8 +18,8 @@ from voiceveil.listen.lanes import Lane
 from voiceveil.listen.proofread import proofread
 from voiceveil.models import Models
 from voiceveil.plan import Passage
+from voiceveil.speech.lexicon import split_words
 from voiceveil.units import ignore
-from voiceveil.voice.lexicon import split_words
 
 
 def main(folder: Path, every: int) -> None:

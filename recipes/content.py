@@ -10,11 +10,11 @@ from recipes.run import Arrays, Run
 from recipes.stream import Stream
 from recipes.tokenizer import CACHES, align_speech, corrupt, labels
 from recipes.train import crops, train
+from voiceveil.listen.tokenizer import Tokenizer
+from voiceveil.speech.phones import spell, tidy
 from voiceveil.voice import flow
 from voiceveil.voice.content_flow import WARP, ContentFlow, ContentFlowSettings
 from voiceveil.voice.kokoro import CONTENT_WIDTH
-from voiceveil.voice.phones import spell, tidy
-from voiceveil.voice.tokenizer import Tokenizer
 
 _ALIGNMENT = "phones-final"
 

@@ -14,10 +14,10 @@ from voiceveil import hub
 from voiceveil.device import Backend
 from voiceveil.listen.ear import Ear, EarSettings, spectra
 from voiceveil.listen.encoder import ENCODER_FILES, at_frame_rate, joined
+from voiceveil.listen.tokenizer import Tokenizer
 from voiceveil.listen.wav2vec2 import Wav2Vec2
+from voiceveil.speech.phones import PAUSE
 from voiceveil.units import LISTEN_RATE, frame_count
-from voiceveil.voice.phones import PAUSE
-from voiceveil.voice.tokenizer import Tokenizer
 from voiceveil.weights import SHIPPED
 
 _EARLY = 2  # a layer that is matched too, which keeps the gradient's path short

@@ -13,8 +13,8 @@ from recipes.augment import degrade, hiss, hurry, music
 from recipes.run import Arrays, Run
 from voiceveil.listen.encoder import LONGEST_SAMPLES
 from voiceveil.media.read import read
+from voiceveil.speech.phones import PAUSE
 from voiceveil.units import LISTEN_RATE, Floats, frame_count
-from voiceveil.voice.phones import PAUSE
 
 
 def clean_take(run: Run, number: int) -> Floats:

@@ -19,12 +19,12 @@ from voiceveil.listen.voiceprint import Voiceprint
 from voiceveil.media.read import read
 from voiceveil.media.sets.audiofolder import METADATA, read_rows
 from voiceveil.pipeline import Pipeline
-from voiceveil.units import EMOTIONS, LISTEN_RATE, SPEAK_RATE, TICKS_PER_FRAME, Floats, Ints, ignore
+from voiceveil.speech.mood import Mood, MoodSettings
+from voiceveil.speech.phones import PHONES
+from voiceveil.units import EMOTIONS, LISTEN_RATE, SPEAK_RATE, STYLE_WIDTH, TICKS_PER_FRAME, Floats, Ints, ignore
 from voiceveil.voice.contours import QUIET, Usual, UsualSettings, filled, slow
-from voiceveil.voice.kokoro import HEARD_WIDTH, STYLE_WIDTH
+from voiceveil.voice.kokoro import HEARD_WIDTH
 from voiceveil.voice.mix import together
-from voiceveil.voice.mood import Mood, MoodSettings
-from voiceveil.voice.phones import PHONES
 from voiceveil.voice.speakers import SpeakerFlow, Voice
 from voiceveil.weights import SHIPPED
 

@@ -7,8 +7,8 @@ from scipy.signal.windows import tukey
 from recipes.augment import hurry
 from recipes.features import clean_take, encoded
 from recipes.run import Arrays, Run
+from voiceveil.speech.phones import LEAD_FRAMES, PAUSE, SPACE
 from voiceveil.units import LISTEN_HOP, Floats, Ints, runs, spans
-from voiceveil.voice.phones import LEAD_FRAMES, PAUSE, SPACE
 
 _RING = 2  # frames that a word may go on sounding into a pause
 

@@ -10,9 +10,9 @@ from numpy.random import Generator
 
 from recipes.run import Arrays, Run
 from recipes.stock import blends, stock_voices
+from voiceveil.speech.lexicon import pronounce, split_words
+from voiceveil.speech.phones import PAUSE, PHONES
 from voiceveil.units import LISTEN_RATE, SPEAK_RATE, TICKS_PER_FRAME, Ints
-from voiceveil.voice.lexicon import pronounce, split_words
-from voiceveil.voice.phones import PAUSE, PHONES
 from voiceveil.voice.synthesis import Utterance, speak
 
 _FILLERS = ["um", "uh", "yeah", "okay", "oh", "hmm", "hi", "bye"]

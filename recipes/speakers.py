@@ -17,9 +17,8 @@ from recipes.run import Run
 from recipes.stock import by_gender, stock_voices
 from recipes.train import solve, train
 from voiceveil.listen.timbre import TIMBRE_WIDTH, timbre
-from voiceveil.units import Floats
+from voiceveil.units import STYLE_WIDTH, Floats
 from voiceveil.voice import flow
-from voiceveil.voice.kokoro import STYLE_WIDTH
 from voiceveil.voice.speakers import SpeakerFlow, SpeakerSettings
 
 _HEARD = slice(STYLE_WIDTH // 2)  # the part of a style that the decoder reads

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from voiceveil.layers import bands
 from voiceveil.units import SPEAK_RATE
-from voiceveil.voice.source_filter import HOP, STEPS_PER_TICK, WIDTHS, bands
+from voiceveil.voice.source_filter import HOP, STEPS_PER_TICK, WIDTHS
 
 _ANALYSIS = 1024
 _RESOLUTIONS = {128: (64, 16), 512: (170, 64), 1536: (512, 192)}  # window: hop and bands

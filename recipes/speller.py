@@ -10,8 +10,8 @@ from torch.nn import functional as F
 
 from recipes.run import Run
 from recipes.train import train
-from voiceveil.voice.phones import PAUSE, to_phones
-from voiceveil.voice.speller import LETTERS, SLOTS, Speller, SpellerSettings
+from voiceveil.speech.phones import PAUSE, to_phones
+from voiceveil.speech.speller import LETTERS, SLOTS, Speller, SpellerSettings
 
 _TABLE = (
     "AA:ɑ AE:æ AH0:ə AH:ʌ AO:ɔ AW:W AY:I EH:ɛ ER0:əɹ ER:ɜɹ EY:A IH:ɪ IY:i OW:O OY:Y UH:ʊ UW:u "

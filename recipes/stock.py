@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from voiceveil.units import Floats
-from voiceveil.voice.kokoro import STYLE_WIDTH, Kokoro
+from voiceveil.units import STYLE_WIDTH, Floats
+from voiceveil.voice.kokoro import Kokoro
 from voiceveil.voice.synthesis import letters_of
 
 _ROW = 100  # a voice file has one style per text length; beyond this one they hardly change

@@ -15,11 +15,11 @@ from torch.nn import functional as F
 from recipes.run import Arrays, Run
 from recipes.stream import Stream
 from recipes.train import crops, train
+from voiceveil.listen.tokenizer import Tokenizer, TokenizerSettings
+from voiceveil.speech.align import Costs, align
+from voiceveil.speech.lexicon import pronounce, split_words
+from voiceveil.speech.phones import PAUSE, PHONES
 from voiceveil.units import Ints
-from voiceveil.voice.align import Costs, align
-from voiceveil.voice.lexicon import pronounce, split_words
-from voiceveil.voice.phones import PAUSE, PHONES
-from voiceveil.voice.tokenizer import Tokenizer, TokenizerSettings
 
 CACHES = ("kokoro", "noise", "speech", "pieces")  # in the order that they get their phones
 _IGNORED = -100  # cross_entropy's default ignore_index

@@ -17,10 +17,10 @@ from voiceveil.jobs.hands import InPlace
 from voiceveil.listen.transcript import Recognizer
 from voiceveil.pipeline import Pipeline
 from voiceveil.plan import ALL
+from voiceveil.speech.lexicon import split_words
 from voiceveil.vault import Vault
 from voiceveil.voice.full_decoder import FullDecoder
 from voiceveil.voice.kokoro import Kokoro
-from voiceveil.voice.lexicon import split_words
 from voiceveil.voice.synthesis import speak
 from voiceveil.words.find import Known
 from voiceveil.words.lists import Lists

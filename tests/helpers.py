@@ -14,8 +14,8 @@ from voiceveil.listen.pitch import track_pitch
 from voiceveil.media.output import Output
 from voiceveil.media.read import Tape
 from voiceveil.plan import ALL, Cast, Plan, Word
+from voiceveil.speech.lexicon import split_words
 from voiceveil.units import ignore
-from voiceveil.voice.lexicon import split_words
 from voiceveil.voice.mix import ROOM_LEVEL
 
 ROOT = Path(__file__).parents[1]

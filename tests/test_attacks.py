@@ -27,7 +27,7 @@ from voiceveil.device import Backend
 from voiceveil.listen.manner import prosody, rhythm
 from voiceveil.listen.profile import Profile
 from voiceveil.plan import Word
-from voiceveil.voice.phones import PHONES
+from voiceveil.speech.phones import PHONES
 
 FEW = ["frames", "rhythm", "text"]
 

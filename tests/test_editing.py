@@ -17,8 +17,8 @@ from voiceveil.listen.pitch import track_pitch
 from voiceveil.listen.transcript import Recognizer
 from voiceveil.media.read import Tape
 from voiceveil.plan import ALL, Edit, Plan
+from voiceveil.speech.lexicon import sounds
 from voiceveil.units import samples_of
-from voiceveil.voice.lexicon import sounds
 from voiceveil.words.lists import Lists
 from voiceveil.words.numbers import symbols_in
 

@@ -11,8 +11,8 @@ from rapidfuzz.fuzz import ratio
 from voiceveil.listen.lanes import Lane
 from voiceveil.models import Models
 from voiceveil.settings import READ, Settings
-from voiceveil.voice.orthography import orthography
-from voiceveil.voice.phones import FOREIGN, LETTERS
+from voiceveil.speech.orthography import orthography
+from voiceveil.speech.phones import FOREIGN, LETTERS
 from voiceveil.voice.tracks import Tracks
 
 GERMAN = "$ɡˈuːtən tˈɑːk, ɪç vˈoːnə zaɪt fˈiːlən jˈɑːʁən ɪn ˈaɪnəɾ klˈaɪnən ʃtˈat ʊnt ˈaɾbaɪtə dˈɔɾt ɪm kɾˈaŋkənhˌaʊs.$"

@@ -15,12 +15,12 @@ import voiceveil
 from voiceveil.batching import Batcher
 from voiceveil.device import Backend
 from voiceveil.listen.encoder import Encoder
+from voiceveil.listen.tokenizer import Tokenizer
 from voiceveil.listen.transcript import Recognizer
+from voiceveil.speech.lexicon import split_words
 from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.full_decoder import FullDecoder
-from voiceveil.voice.lexicon import split_words
 from voiceveil.voice.light_decoder import LightDecoder, Vocoder
-from voiceveil.voice.tokenizer import Tokenizer
 from voiceveil.weights import SHIPPED
 from voiceveil.workers import Workers
 

@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from voiceveil.listen.lanes import Lane
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.plan import Script
+from voiceveil.speech.mood import beyond, settled
+from voiceveil.speech.phones import PAUSE, PHONES, tidy
+from voiceveil.speech.touch import colour, stressed, tinted
 from voiceveil.units import COLOURS, runs, spans
 from voiceveil.voice.contours import filled, outlined
-from voiceveil.voice.mood import beyond, settled
-from voiceveil.voice.phones import PAUSE, PHONES, tidy
 from voiceveil.voice.recite import recite
-from voiceveil.voice.touch import colour, stressed, tinted
 
 any_phones = st.lists(
     st.tuples(st.integers(0, len(PHONES) - 1), st.sampled_from([1, 1, 2, 9, 500])), min_size=1, max_size=8

@@ -11,11 +11,11 @@ from voiceveil.blocks import excerpts, overlaid
 from voiceveil.chunks import cut
 from voiceveil.gate import Gate
 from voiceveil.listen.pitch import track_pitch
+from voiceveil.speech.align import GUIDANCE, align
+from voiceveil.speech.lexicon import pronounce, split_words
+from voiceveil.speech.phones import PAUSE, PHONES, SPACE, spell, tidy, to_phones
+from voiceveil.speech.prosody import articulated, to_energy, to_hertz, to_semitones
 from voiceveil.voice import flow
-from voiceveil.voice.align import GUIDANCE, align
-from voiceveil.voice.lexicon import pronounce, split_words
-from voiceveil.voice.phones import PAUSE, PHONES, SPACE, spell, tidy, to_phones
-from voiceveil.voice.prosody import articulated, to_energy, to_hertz, to_semitones
 
 seeds = st.integers(0, 2**32)
 phrases = st.lists(st.sampled_from(["the", "cats", "walked", "slowly", "home", "a", "i'm"]), min_size=1, max_size=6)

@@ -18,12 +18,12 @@ from recipes.run import Run
 from recipes.spectra import _RealFFT
 from voiceveil.audit.stock import Stock
 from voiceveil.listen.lanes import Lane
+from voiceveil.listen.tokenizer import Tokenizer
 from voiceveil.listen.voiceprint import Voiceprint
 from voiceveil.pipeline import Pipeline
+from voiceveil.speech.speller import Speller
 from voiceveil.units import EMOTIONS
 from voiceveil.voice.content_flow import ContentFlow
-from voiceveil.voice.speller import Speller
-from voiceveil.voice.tokenizer import Tokenizer
 
 
 def config(name):

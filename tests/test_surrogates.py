@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from voiceveil.plan import Edit, Plan
 from voiceveil.settings import CATEGORIES
+from voiceveil.speech.lexicon import sounds
 from voiceveil.vault import Vault
-from voiceveil.voice.lexicon import sounds
 from voiceveil.words import figures
 from voiceveil.words.likeness import alike
 from voiceveil.words.numbers import symbols_in

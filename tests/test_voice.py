@@ -27,9 +27,9 @@ from recipes.augment import hurry, reverberate, telephone
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.listen.timbre import timbre
 from voiceveil.plan import Word
+from voiceveil.speech.align import align_words
+from voiceveil.speech.phones import PAUSE, PHONES
 from voiceveil.voice import render
-from voiceveil.voice.align import align_words
-from voiceveil.voice.phones import PAUSE, PHONES
 from voiceveil.voice.speakers import SpeakerFlow
 from voiceveil.weights import SHIPPED
 

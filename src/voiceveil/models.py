@@ -11,20 +11,20 @@ from voiceveil.listen.ear import Ear
 from voiceveil.listen.listener import Listener
 from voiceveil.listen.pieces import Printer
 from voiceveil.listen.scribe import Scribe
+from voiceveil.listen.tokenizer import Tokenizer
 from voiceveil.listen.transcript import Odds, Recognizer
 from voiceveil.listen.voiceprint import Voiceprint
 from voiceveil.listen.wespeaker import WeSpeaker
 from voiceveil.settings import SMALL_RECOGNIZER, TAGGER, Settings
+from voiceveil.speech.mood import Mood
 from voiceveil.units import Floats
 from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.contours import Usual
 from voiceveil.voice.full_decoder import FullDecoder
 from voiceveil.voice.kokoro import Kokoro
 from voiceveil.voice.light_decoder import LightDecoder, Vocoder
-from voiceveil.voice.mood import Mood
 from voiceveil.voice.render import Renderer
 from voiceveil.voice.speakers import SpeakerFlow
-from voiceveil.voice.tokenizer import Tokenizer
 from voiceveil.voice.tracks import Decoder
 from voiceveil.weights import SHIPPED
 from voiceveil.workers import Workers

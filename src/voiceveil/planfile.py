@@ -12,7 +12,7 @@ from voiceveil.atomic import write_private
 from voiceveil.errors import UsageError
 from voiceveil.plan import ALL, Channels, Edit, Plan, Plans, Word
 from voiceveil.settings import CATEGORIES
-from voiceveil.voice.lexicon import sounds
+from voiceveil.speech.lexicon import sounds
 
 FORMATS = ("1", "2")  # the second has a section for each lane, and is written only where there are several
 MOST_BYTES = 20_000_000

@@ -18,6 +18,7 @@ LISTEN_RATE = 16_000  # samples per second, as encoders hear them
 SPEAK_RATE = 24_000  # samples per second, as the decoder makes them
 FRAME_RATE = 40  # content frames per second
 TICKS_PER_FRAME = 2  # pitch and energy values per content frame
+STYLE_WIDTH = 256  # values in a voice's style
 COLOURS = 12  # values per tick for the rough shape of the spectrum
 EMOTIONS = ("happy", "sad", "angry")  # neutral speech has none of any
 
@@ -49,6 +50,12 @@ def samples_of(start: Seconds, end: Seconds, rate: int) -> slice:
     """Those of every frame that it touches."""
     frames = frames_of(start, end)
     return slice(frames.start * rate // FRAME_RATE, -(-frames.stop * rate // FRAME_RATE))
+
+
+def near(mask: Mask, frames: int) -> Mask:
+    """Within so many frames of one that is marked."""
+    counts, places = np.concatenate([[0], np.cumsum(mask)]), np.arange(len(mask))
+    return counts[(places + frames + 1).clip(max=len(mask))] > counts[(places - frames).clip(0)]
 
 
 def runs(values: NDArray) -> list[tuple[int, int]]:

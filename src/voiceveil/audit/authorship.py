@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 from voiceveil import hub
 from voiceveil.device import Backend
 from voiceveil.errors import UsageError
-from voiceveil.listen.pretrained import load
+from voiceveil.pretrained import load
 from voiceveil.units import Floats
 
 _FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")

@@ -6,9 +6,8 @@ from functools import cache
 import torch
 from torch import Tensor, nn
 
+from voiceveil.layers import Mixers, bands
 from voiceveil.units import LISTEN_RATE
-from voiceveil.voice.layers import Mixers
-from voiceveil.voice.source_filter import bands
 from voiceveil.weights import Network
 
 _SPAN, _HOP = 400, 320  # the samples that one of wav2vec2's steps sees, and between steps

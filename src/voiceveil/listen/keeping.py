@@ -12,9 +12,8 @@ from voiceveil.listen.listener import Hearing
 from voiceveil.listen.speakers import Speaker
 from voiceveil.plan import Channels, Turn, frames_in
 from voiceveil.settings import Kept
-from voiceveil.units import FRAME_RATE, Mask, frames_of, spans
-from voiceveil.voice.phones import LEAD_FRAMES
-from voiceveil.voice.render import near
+from voiceveil.speech.phones import LEAD_FRAMES
+from voiceveil.units import FRAME_RATE, Mask, frames_of, near, spans
 
 _WARY = 0.3  # of the way to a likeness of 1
 _NEAR_LEAD, _FAR_LEAD = 0.1, 0.15  # by which a piece's prints have to be more like its speaker than like any other

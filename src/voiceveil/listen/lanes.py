@@ -13,6 +13,7 @@ from voiceveil.gate import Gate
 from voiceveil.listen.crosstalk import crosstalk, twins
 from voiceveil.media.read import Tape, mixing
 from voiceveil.plan import ALL, Channels
+from voiceveil.speech.phones import LEAD_FRAMES
 from voiceveil.units import (
     FRAME_RATE,
     LISTEN_HOP,
@@ -25,7 +26,6 @@ from voiceveil.units import (
     Stretch,
     frame_count,
 )
-from voiceveil.voice.phones import LEAD_FRAMES
 
 _LONGEST = 22 * FRAME_RATE  # with its context, a chunk has to fit the encoder's window
 _CONTEXT = FRAME_RATE  # enough to hear whole a word that a cut runs through

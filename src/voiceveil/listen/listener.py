@@ -16,15 +16,15 @@ from voiceveil.listen.lanes import Lane
 from voiceveil.listen.level import power
 from voiceveil.listen.pieces import Pieces, Printer
 from voiceveil.listen.pitch import track_pitch
+from voiceveil.listen.tokenizer import Tokenizer
 from voiceveil.listen.voiceprint import Voiceprint
 from voiceveil.plan import Expression, Script
+from voiceveil.speech.align import unguided
+from voiceveil.speech.mood import Mood, settled
+from voiceveil.speech.phones import PAUSE, tidy
+from voiceveil.speech.prosody import articulated, to_energy, to_semitones
+from voiceveil.speech.touch import colour
 from voiceveil.units import COLOURS, EMOTIONS, TICKS_PER_FRAME, Advance, Floats, Ints, Mask, Stretch, spans
-from voiceveil.voice.align import unguided
-from voiceveil.voice.mood import Mood, settled
-from voiceveil.voice.phones import PAUSE, tidy
-from voiceveil.voice.prosody import articulated, to_energy, to_semitones
-from voiceveil.voice.tokenizer import Tokenizer
-from voiceveil.voice.touch import colour
 from voiceveil.workers import Workers
 
 _CLEAR, _SPEECH = 0.85, 0.7  # mean chances: of a clear phrase's best phones, and that a real one is no pause

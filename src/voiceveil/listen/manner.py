@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from voiceveil.speech.phones import PAUSE, PHONES, sounding, to_phones
 from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Ints, Mask, runs, spans
-from voiceveil.voice.phones import PAUSE, PHONES, sounding, to_phones
 
 _VOWELS = to_phones("AIOWYᵊᵻæɑɔəɛɜɪʊʌiuɐ")
 _TICK_RATE = FRAME_RATE * TICKS_PER_FRAME

@@ -12,8 +12,8 @@ from torch import Tensor
 from voiceveil.chunks import Chunk
 from voiceveil.device import Backend
 from voiceveil.listen.voiceprint import Voiceprint, spectrogram
+from voiceveil.speech.phones import LEAD_FRAMES, PAUSE, SPACE
 from voiceveil.units import FRAME_RATE, LISTEN_HOP, Floats, Ints, Stretch, spans
-from voiceveil.voice.phones import LEAD_FRAMES, PAUSE, SPACE
 
 if TYPE_CHECKING:
     from voiceveil.listen.wespeaker import WeSpeaker

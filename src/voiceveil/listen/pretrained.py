@@ -1,4 +1,4 @@
-"""Models that transformers runs for us. Importing it takes seconds, so only what needs it imports this."""
+"""Speech models that transformers runs for us. Importing it takes seconds, so only what needs it imports this."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -6,20 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import transformers
-from huggingface_hub.utils import enable_progress_bars
 from torch import Tensor
 from torch.nn import functional as F
 
 from voiceveil.batching import stack
 from voiceveil.device import Backend
+from voiceveil.pretrained import load
 from voiceveil.units import LISTEN_RATE
-
-
-def load(kind: Any, folder: Path) -> Any:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    enable_progress_bars()  # the line above also hides the hub's, which downloads need
-    return kind.from_pretrained(folder, dtype="float32").eval().requires_grad_(False)
 
 
 @cache

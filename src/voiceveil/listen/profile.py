@@ -17,15 +17,15 @@ from voiceveil.listen.encoder import Encoder, at_frame_rate, joined, prepared
 from voiceveil.listen.level import active_power, power
 from voiceveil.listen.manner import prosody, rhythm
 from voiceveil.listen.pitch import track_pitch
+from voiceveil.listen.tokenizer import Tokenizer
 from voiceveil.listen.transcript import Recognizer
 from voiceveil.listen.voiceprint import Voiceprint, spectrogram
 from voiceveil.listen.wespeaker import WeSpeaker
 from voiceveil.listen.whisper import WhisperEncoder
 from voiceveil.plan import Word
+from voiceveil.speech.align import as_spoken, unguided
+from voiceveil.speech.phones import SPACE
 from voiceveil.units import FRAME_RATE, LISTEN_HOP, TICKS_PER_FRAME, Floats, Ints
-from voiceveil.voice.align import as_spoken, unguided
-from voiceveil.voice.phones import SPACE
-from voiceveil.voice.tokenizer import Tokenizer
 from voiceveil.weights import SHIPPED
 
 # A second front end, which the anonymizer was not built on. In both, these layers hold the most of a speaker.

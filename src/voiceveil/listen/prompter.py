@@ -13,9 +13,9 @@ from voiceveil.listen.scribe import Scribe
 from voiceveil.listen.transcript import Odds
 from voiceveil.plan import Plan
 from voiceveil.settings import READ, SPOKEN, Settings
+from voiceveil.speech.align import guide, unguided
+from voiceveil.speech.phones import SPACE
 from voiceveil.units import FRAME_RATE, Floats, Ints, Mask
-from voiceveil.voice.align import guide, unguided
-from voiceveil.voice.phones import SPACE
 
 _NATIVE = 0.88  # the mean chance of the best phone. Other languages stay below it, and so does English in noise.
 _TELLING = FRAME_RATE // 2  # frames of speech. Whisper cannot tell the language of less.

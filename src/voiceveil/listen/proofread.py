@@ -12,10 +12,10 @@ import numpy as np
 from voiceveil.chunks import Chunk
 from voiceveil.listen.lanes import Lane
 from voiceveil.plan import Passage, Plan, Word, clipped, frames_in
+from voiceveil.speech.align import GUIDANCE, align_words, as_spoken, sounded, unguided
+from voiceveil.speech.lexicon import sounds, split_words
+from voiceveil.speech.phones import SPACE, sounding
 from voiceveil.units import FRAME_RATE, Advance, Floats, Seconds, frames_of, runs
-from voiceveil.voice.align import GUIDANCE, align_words, as_spoken, sounded, unguided
-from voiceveil.voice.lexicon import sounds, split_words
-from voiceveil.voice.phones import SPACE, sounding
 from voiceveil.words.likeness import alike
 from voiceveil.words.passages import matches, written_words
 from voiceveil.words.text import FUNCTION_WORDS, TITLES

@@ -18,6 +18,9 @@ from voiceveil.listen.lanes import Lane
 from voiceveil.listen.language import foreign, suspects
 from voiceveil.listen.transcript import Heard, Odds, Recognizer
 from voiceveil.plan import Edit, Plan, Word, clipped, frames_in
+from voiceveil.speech.align import align_words, as_spoken, sounded, unguided
+from voiceveil.speech.lexicon import pronounce, sounds, spoken
+from voiceveil.speech.phones import PAUSE, PHONES, SPACE, sounding
 from voiceveil.units import (
     FRAME_RATE,
     LISTEN_HOP,
@@ -29,9 +32,6 @@ from voiceveil.units import (
     runs,
     spans,
 )
-from voiceveil.voice.align import align_words, as_spoken, sounded, unguided
-from voiceveil.voice.lexicon import pronounce, sounds, spoken
-from voiceveil.voice.phones import PAUSE, PHONES, SPACE, sounding
 from voiceveil.workers import Workers
 
 _FRAMES_PER_PHONE, _SPARE_FRAMES = 6, 6  # the most speech that a word which does not fit can account for

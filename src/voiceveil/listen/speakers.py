@@ -11,8 +11,8 @@ from voiceveil.account import Person
 from voiceveil.listen.diarize import centres_of, diarize
 from voiceveil.listen.listener import Hearing
 from voiceveil.plan import Channels, Edit, Plans, Turn, frames_in, lanes_for
+from voiceveil.speech.phones import LEAD_FRAMES, PAUSE, sounding
 from voiceveil.units import FRAME_RATE, Floats, Ints, Mask, Stretch, frames_of, spans
-from voiceveil.voice.phones import LEAD_FRAMES, PAUSE, sounding
 
 _BESIDE, _CONTINUING = FRAME_RATE // 3, 0.15  # speech this close to an edit adds so much to its speaker's cosine
 _ASTRAY = FRAME_RATE // 2  # speech further than this from every given turn is somebody else's

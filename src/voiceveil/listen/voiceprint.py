@@ -10,9 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from voiceveil.layers import around, bands
 from voiceveil.units import FRAME_RATE, LISTEN_HOP, LISTEN_RATE, TICK_HOP, TICKS_PER_FRAME
-from voiceveil.voice.layers import around
-from voiceveil.voice.source_filter import bands
 from voiceveil.weights import Network
 
 _WINDOW, _BANDS = 512, 80

@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from voiceveil.batching import padding, stack
+from voiceveil.layers import Mixer
 from voiceveil.units import Floats, Ints
 from voiceveil.voice import flow
 from voiceveil.voice.kokoro import CONTENT_WIDTH
-from voiceveil.voice.layers import Mixer
 from voiceveil.weights import Network
 
 # In 512 dimensions x_t gives its phone away by t = 0.2. Training and solver both use t = u ** WARP for evenly

@@ -8,9 +8,9 @@ from scipy.ndimage import gaussian_filter1d, median_filter
 from torch import Tensor
 
 from voiceveil.plan import Script
+from voiceveil.speech.phones import PAUSE, PHONES, as_english, sounding
+from voiceveil.speech.prosody import articulated, faded
 from voiceveil.units import TICKS_PER_FRAME, Floats, Ints
-from voiceveil.voice.phones import PAUSE, PHONES, as_english, sounding
-from voiceveil.voice.prosody import articulated, faded
 from voiceveil.weights import Network
 
 QUIET = -2.0  # an energy. What lies below it is the room's.

@@ -21,7 +21,6 @@ from voiceveil.units import Floats, Ints
 
 MODEL = "onnx-community/Kokoro-82M-v1.0-ONNX"
 CONTENT_WIDTH = 512
-STYLE_WIDTH = 256
 HEARD_WIDTH = 128  # the decoder reads this much of a style, and Kokoro's own prosody model the rest
 # The cuts below name inner tensors, which only this exact export is known to have.
 _SHA256 = "8fbea51ea711f2af382e88c833d9e288c6dc82ce5e98421ea61c058ce21a34cb"

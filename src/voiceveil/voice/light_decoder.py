@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from voiceveil.device import Backend
+from voiceveil.layers import Mixers
 from voiceveil.units import SPEAK_HOP, Floats
 from voiceveil.voice.kokoro import HEARD_WIDTH, decoder_weights
-from voiceveil.voice.layers import Mixers
 from voiceveil.voice.source_filter import STEPS_PER_TICK, WIDTHS, Controls, synthesize
 from voiceveil.voice.tracks import Batch, Tracks, cycles
 from voiceveil.voice.trunk import TRUNK_WIDTH, Moments, Trunk

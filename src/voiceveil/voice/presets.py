@@ -1,8 +1,8 @@
 """How much the presets `expressive` and `balanced` keep of the way in which a script was said."""
 
 from voiceveil.plan import Expression, Script
+from voiceveil.speech.mood import beyond
 from voiceveil.voice.contours import Usual, outlined
-from voiceveil.voice.mood import beyond
 
 _EXPRESSIVE_CALM, _BALANCED_CALM = 0.15, 0.21  # sizes of a mood
 _CALM_CLOSENESS = 0.6  # in calm speech, the rest would tell more of who speaks than of how

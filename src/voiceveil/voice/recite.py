@@ -11,10 +11,10 @@ import numpy as np
 
 from voiceveil.chunks import cut
 from voiceveil.plan import Script
+from voiceveil.speech.phones import LEAD_FRAMES, LETTERS, PAUSE, SPACE, tidy
+from voiceveil.speech.prosody import SILENCE, articulated
 from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Ints, Mask, Stretch, runs, spans
 from voiceveil.voice.kokoro import Kokoro
-from voiceveil.voice.phones import LEAD_FRAMES, LETTERS, PAUSE, SPACE, tidy
-from voiceveil.voice.prosody import SILENCE, articulated
 from voiceveil.voice.splice import resampled
 from voiceveil.workers import Workers
 

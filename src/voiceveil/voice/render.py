@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
 from voiceveil.batching import Batcher
 from voiceveil.chunks import Chunk, cut
 from voiceveil.plan import Expression, Script
-from voiceveil.units import FRAME_RATE, SPEAK_HOP, TICKS_PER_FRAME, Floats, Ints, Mask, runs
+from voiceveil.speech.mood import Mood
+from voiceveil.speech.phones import PAUSE, spell
+from voiceveil.speech.prosody import SILENCE, to_hertz
+from voiceveil.speech.touch import stressed, tinted
+from voiceveil.units import FRAME_RATE, SPEAK_HOP, TICKS_PER_FRAME, Floats, Ints, Mask, near, runs
 from voiceveil.voice.kokoro import CONTENT_WIDTH, Kokoro
-from voiceveil.voice.mood import Mood
-from voiceveil.voice.phones import PAUSE, spell
-from voiceveil.voice.prosody import SILENCE, to_hertz
 from voiceveil.voice.speakers import Voice
-from voiceveil.voice.touch import stressed, tinted
 from voiceveil.voice.tracks import Tracks
 from voiceveil.workers import Workers
 
@@ -26,10 +25,6 @@ _DECODED = 16  # frames of it that are decoded. More would waste time, and upset
 _RUN_UP = 12  # frames of pause that the decoder needs before the first phone, or it swallows it
 _FADE = np.linspace(0, 1, SPEAK_HOP, dtype=np.float32)
 _PEAK = 0.97
-
-
-def near(mask: Mask, frames: int) -> Mask:
-    return maximum_filter1d(mask, 2 * frames + 1)
 
 
 def decoded_frames(script: Script) -> Ints:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from voiceveil.layers import bands
 from voiceveil.units import SPEAK_HOP, SPEAK_RATE, TICKS_PER_FRAME
 
 STEPS_PER_TICK = 2
@@ -33,12 +34,6 @@ class Controls(NamedTuple):
 
 
 WIDTHS = (96, 32, 12, 12, 48, 2)
-
-
-def bands(count: int, hertz: Tensor, knee: float = 1000) -> Tensor:
-    """Triangles (count, bins) that sum to 1, evenly spaced below the knee and logarithmically above it."""
-    place = torch.log1p(hertz / knee)
-    return (1 - (place / place[-1] * (count - 1) - torch.arange(count)[:, None]).abs()).clamp(min=0)
 
 
 @cache

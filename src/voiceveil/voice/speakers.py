@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from voiceveil.units import Floats
+from voiceveil.units import STYLE_WIDTH, Floats
 from voiceveil.voice import flow
-from voiceveil.voice.kokoro import HEARD_WIDTH, STYLE_WIDTH
+from voiceveil.voice.kokoro import HEARD_WIDTH
 from voiceveil.weights import Network
 
 _TIMES = torch.linspace(0, 1, 33)

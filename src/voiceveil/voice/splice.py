@@ -10,11 +10,11 @@ from dataclasses import astuple
 import numpy as np
 
 from voiceveil.plan import Edit, Plan, Script
+from voiceveil.speech.lexicon import punctuated_letters
+from voiceveil.speech.phones import LEAD_FRAMES, PAUSE, PHONES, SPACE, tidy
+from voiceveil.speech.prosody import SILENCE, articulated
 from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Ints, frames_of, runs, spans
 from voiceveil.voice.kokoro import Kokoro
-from voiceveil.voice.lexicon import punctuated_letters
-from voiceveil.voice.phones import LEAD_FRAMES, PAUSE, PHONES, SPACE, tidy
-from voiceveil.voice.prosody import SILENCE, articulated
 
 _CONTEXT_SECONDS, _CONTEXT_WORDS = 1.5, 4
 _MOST_LETTERS = 300  # at once; Kokoro takes 510

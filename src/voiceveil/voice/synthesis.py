@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from voiceveil.speech.lexicon import punctuated_letters
 from voiceveil.units import Floats, Ints
 from voiceveil.voice.full_decoder import FullDecoder
 from voiceveil.voice.kokoro import Kokoro
-from voiceveil.voice.lexicon import punctuated_letters
 from voiceveil.voice.tracks import Tracks
 
 

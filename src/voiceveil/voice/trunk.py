@@ -11,8 +11,8 @@ from torch.nn import functional as F
 
 from voiceveil.batching import blank
 from voiceveil.device import Backend
+from voiceveil.layers import around
 from voiceveil.units import TICKS_PER_FRAME
-from voiceveil.voice.layers import around
 from voiceveil.voice.tracks import Batch
 
 TRUNK_WIDTH = 512

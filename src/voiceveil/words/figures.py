@@ -5,8 +5,8 @@ import string
 from collections.abc import Callable
 from random import Random
 
-from voiceveil.voice.lexicon import DIGITS
-from voiceveil.voice.readings import in_words
+from voiceveil.speech.lexicon import DIGITS
+from voiceveil.speech.readings import in_words
 from voiceveil.words.numbers import ORDINALS, symbols_in
 from voiceveil.words.pools import PHONES
 from voiceveil.words.text import MONTHS, phrase_of

@@ -10,8 +10,8 @@ from itertools import groupby
 
 from voiceveil.plan import Channels, Edit, Kind, Plan, Plans, Word
 from voiceveil.settings import Category
+from voiceveil.speech.lexicon import is_ordinary, pronounce
 from voiceveil.units import Floats
-from voiceveil.voice.lexicon import is_ordinary, pronounce
 from voiceveil.words.likeness import Spellings
 from voiceveil.words.lists import Lists
 from voiceveil.words.medical import is_medical

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voiceveil.errors import UsageError
 from voiceveil.settings import Settings
-from voiceveil.voice.lexicon import is_ordinary
+from voiceveil.speech.lexicon import is_ordinary
 from voiceveil.words.text import Phrase, phrase_of, vocabulary
 
 MOST_BYTES = 5_000_000

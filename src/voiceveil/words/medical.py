@@ -2,7 +2,7 @@
 
 import re
 
-from voiceveil.voice.lexicon import pronounce
+from voiceveil.speech.lexicon import pronounce
 from voiceveil.words.numbers import number_words
 from voiceveil.words.text import Text, vocabulary
 

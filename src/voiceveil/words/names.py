@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from faker.providers.person.en import Provider as People
 
 from voiceveil.settings import Category
+from voiceveil.speech.lexicon import LONGEST_ABBREVIATION, is_ordinary, pronounce
 from voiceveil.units import Floats
-from voiceveil.voice.lexicon import LONGEST_ABBREVIATION, is_ordinary, pronounce
 from voiceveil.words.medical import is_medical, is_medical_talk
 from voiceveil.words.numbers import ORDINALS, number_words
 from voiceveil.words.text import CALENDAR, FILLERS, FUNCTION_WORDS, KINDS, TITLES, Span, Text, vocabulary

@@ -8,8 +8,8 @@ from functools import cache
 from unicode_rbnf import RbnfEngine
 
 from voiceveil.errors import UsageError
-from voiceveil.voice.lexicon import DIGITS
-from voiceveil.voice.readings import in_words
+from voiceveil.speech.lexicon import DIGITS
+from voiceveil.speech.readings import in_words
 from voiceveil.words.text import FILLERS, Atom, atoms_of, plain, vocabulary
 
 REPEATS = {"double": 2, "triple": 3, "treble": 3}

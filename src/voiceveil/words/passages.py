@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from rapidfuzz.distance import LCSseq, Levenshtein
 
 from voiceveil.plan import Passage, Plan, Plans, Word, lanes_for
-from voiceveil.voice.lexicon import split_words
+from voiceveil.speech.lexicon import split_words
 
 _NOTE = re.compile(r"\[[^][]*\]|<[^<>]*>|\{[^{}]*\}")  # such as [laughs] or <unk>
 _MOST_PAIRS = 1_000_000

@@ -7,7 +7,7 @@ from typing import Literal
 from faker.providers.address.en_US import Provider as Places
 from faker.providers.person.en_US import Provider as People
 
-from voiceveil.voice.lexicon import pronounce
+from voiceveil.speech.lexicon import pronounce
 
 Pool = Literal["woman", "man", "given", "family", "town", "state", "country"]
 

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 from jellyfish import metaphone
 
-from voiceveil.voice.lexicon import sounds
-from voiceveil.voice.readings import pieces_of
+from voiceveil.speech.lexicon import sounds
+from voiceveil.speech.readings import pieces_of
 from voiceveil.words.likeness import alike
 from voiceveil.words.numbers import ORDINALS, number_words, symbols_in
 from voiceveil.words.rules import STREETS

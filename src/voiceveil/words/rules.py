@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from voiceveil.settings import Category
-from voiceveil.voice.lexicon import is_ordinary, pronounce
+from voiceveil.speech.lexicon import is_ordinary, pronounce
 from voiceveil.words.medical import is_medical
 from voiceveil.words.numbers import ORDINALS, REPEATS, Group, groups_of, runs_of
 from voiceveil.words.text import FILLERS, FUNCTION_WORDS, MONTHS, Span, Text, vocabulary

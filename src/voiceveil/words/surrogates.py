@@ -12,7 +12,7 @@ from functools import cache
 from random import Random
 
 from voiceveil.plan import Edit, Plan, Plans
-from voiceveil.voice.lexicon import pronounce, sounds
+from voiceveil.speech.lexicon import pronounce, sounds
 from voiceveil.words import figures
 from voiceveil.words.likeness import Spellings, alike
 from voiceveil.words.numbers import ORDINALS, number_words, symbols_in

@@ -11,7 +11,7 @@ import transformers
 from voiceveil import hub
 from voiceveil.device import Backend
 from voiceveil.errors import UsageError
-from voiceveil.listen.pretrained import load
+from voiceveil.pretrained import load
 from voiceveil.units import Floats
 from voiceveil.words.text import KINDS
 from voiceveil.workers import Workers

@@ -10,7 +10,7 @@ from voiceveil.audit.corpus import Identifier, Take
 from voiceveil.jobs.auditing.kit import Kit
 from voiceveil.plan import ALL, Edit, Plan, Plans, Word
 from voiceveil.settings import Settings
-from voiceveil.voice.lexicon import is_ordinary
+from voiceveil.speech.lexicon import is_ordinary
 from voiceveil.words.find import find
 from voiceveil.words.lists import Lists
 from voiceveil.words.recovery import recovered

@@ -15,11 +15,11 @@ from voiceveil.listen.ear import Ear
 from voiceveil.listen.listener import Listener
 from voiceveil.listen.pieces import Printer
 from voiceveil.listen.profile import Profiler
+from voiceveil.listen.tokenizer import Tokenizer
 from voiceveil.listen.transcript import Recognizer
 from voiceveil.listen.voiceprint import Voiceprint
 from voiceveil.listen.wespeaker import WeSpeaker
 from voiceveil.settings import TAGGER, Settings
-from voiceveil.voice.tokenizer import Tokenizer
 from voiceveil.weights import SHIPPED
 from voiceveil.words.tagger import Tagger
 from voiceveil.workers import Workers

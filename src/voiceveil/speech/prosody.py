@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.ndimage import distance_transform_edt, maximum_filter1d, uniform_filter1d
 
+from voiceveil.speech.phones import LEAD_FRAMES, LETTERS, sounding
 from voiceveil.units import FRAME_RATE, TICKS_PER_FRAME, Floats, Ints, Mask, spans
-from voiceveil.voice.phones import LEAD_FRAMES, LETTERS, sounding
 
 SILENCE = -9.5  # the decoder's lowest energy
 _LOUDEST = 9.5

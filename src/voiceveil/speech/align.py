@@ -12,11 +12,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from voiceveil.plan import Word
+from voiceveil.speech.lexicon import letters_for, sound_out, spoken
+from voiceveil.speech.orthography import orthography
+from voiceveil.speech.phones import LETTERS, PAUSE, SPACE, mishearings, tidy, to_phones
+from voiceveil.speech.readings import Piece, pieces_of
 from voiceveil.units import FRAME_RATE, Floats, Ints, Mask, spans
-from voiceveil.voice.lexicon import letters_for, sound_out, spoken
-from voiceveil.voice.orthography import orthography
-from voiceveil.voice.phones import LETTERS, PAUSE, SPACE, mishearings, tidy, to_phones
-from voiceveil.voice.readings import Piece, pieces_of
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from voiceveil.voice.phones import PHONES
+from voiceveil.speech.phones import PHONES
 
 if TYPE_CHECKING:
-    from voiceveil.voice.speller import Speller
+    from voiceveil.speech.speller import Speller
 
 _KOKORO_LETTERS = str.maketrans("ɾʔ", "Tt")
 _UNSTRESSED = {"a": ["ɐ", "ˈA"], "an": ["ɐn", "æn"], "the": ["ðə", "ði"], "to": ["tə", "tu", "tʊ"], "i": ["ˌI", "ˈI"]}
@@ -81,7 +81,7 @@ def is_ordinary(word: str) -> bool:
 
 @cache
 def _speller() -> "Speller":
-    from voiceveil.voice.speller import Speller  # a process that only plans may never need PyTorch
+    from voiceveil.speech.speller import Speller  # a process that only plans may never need PyTorch
     from voiceveil.weights import SHIPPED
 
     return Speller.load(SHIPPED)

@@ -7,8 +7,7 @@ import torch
 from scipy.ndimage import gaussian_filter1d
 from torch import Tensor, nn
 
-from voiceveil.units import EMOTIONS, FRAME_RATE, Floats, Mask
-from voiceveil.voice.kokoro import STYLE_WIDTH
+from voiceveil.units import EMOTIONS, FRAME_RATE, STYLE_WIDTH, Floats, Mask
 from voiceveil.weights import Network
 
 _BLUR = 1.5 * FRAME_RATE  # frames of speech

@@ -9,6 +9,12 @@ from torch.nn import functional as F
 from voiceveil.batching import blank
 
 
+def bands(count: int, hertz: Tensor, knee: float = 1000) -> Tensor:
+    """Triangles (count, bins) that sum to 1, evenly spaced below the knee and logarithmically above it."""
+    place = torch.log1p(hertz / knee)
+    return (1 - (place / place[-1] * (count - 1) - torch.arange(count)[:, None]).abs()).clamp(min=0)
+
+
 def around(state: Tensor, reach: int) -> Tensor:
     """Each frame of (batch, frames, width) between the frames `reach` before and after it: three times as wide."""
     padded = F.pad(state, (0, 0, reach, reach))

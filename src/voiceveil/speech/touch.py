@@ -9,8 +9,8 @@ import numpy as np
 from scipy import fft, signal
 from scipy.ndimage import gaussian_filter1d
 
+from voiceveil.speech.prosody import to_power
 from voiceveil.units import COLOURS, FRAME_RATE, LISTEN_RATE, SPEAK_HOP, SPEAK_RATE, TICKS_PER_FRAME, Floats
-from voiceveil.voice.prosody import to_power
 
 _BANDS, _KNEE = 24, 700  # hertz
 _SIZE = 512 * SPEAK_RATE // LISTEN_RATE

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from voiceveil.voice.layers import Mixers
-from voiceveil.voice.phones import PAUSE, PHONES
+from voiceveil.layers import Mixers
+from voiceveil.speech.phones import PAUSE, PHONES
 from voiceveil.weights import Network
 
 LETTERS = "'" + string.ascii_lowercase

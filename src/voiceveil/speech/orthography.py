@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from unicode_rbnf import RbnfEngine
 
-from voiceveil.voice.phones import LETTERS
+from voiceveil.speech.phones import LETTERS
 
 _WRITTEN = {"V": "[aeiouyáàâãäéèêëíìîïóòôõöúùûüœ]", "C": "[bcçdfghjklmnñpqrsßtvwxz]"}
 _VOWELS = "aeiouyAIOWYæɑɐɔəɛɜɪʊøœ"

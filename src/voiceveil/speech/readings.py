@@ -7,7 +7,7 @@ from itertools import groupby
 
 from unicode_rbnf import FormatPurpose, RbnfEngine
 
-from voiceveil.voice.lexicon import DIGITS
+from voiceveil.speech.lexicon import DIGITS
 
 _FIGURE = re.compile(r"([$£€]?)(\d{1,3}(?:,\d{3}){1,3}(?!\d)|\d+)((?:st|nd|rd|th|s)\b)?", re.ASCII)
 _PIECE = re.compile(rf"{_FIGURE.pattern}|(?<=\d)[.%]|[^\s\d$£€]+?(?=[\s\d$£€]|$)", re.ASCII)

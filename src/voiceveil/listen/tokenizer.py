@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from voiceveil.batching import padding, stack
+from voiceveil.layers import Mixers
+from voiceveil.speech.phones import PHONES
 from voiceveil.units import Floats, Ints
-from voiceveil.voice.layers import Mixers
-from voiceveil.voice.phones import PHONES
 from voiceveil.weights import Network
 
 

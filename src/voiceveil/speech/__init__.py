@@ -1,0 +1,1 @@
+"""What listening and speaking both know of speech: its sounds, spelling, melody, colour and mood."""
