@@ -87,15 +87,15 @@ def plot(rows: dict[str, Row], target: Path) -> None:
     plt.rcParams["svg.fonttype"] = "none"
     figure, panels = plt.subplots(1, 2, figsize=(9, 3.8), sharey=True, layout="constrained")
     for panel, (figure_name, title) in zip(panels, {"wer": "WER", "uar": "Emotion UAR"}.items(), strict=True):
-        for name, row in rows.items():
+        for marker, (name, row) in zip("v<o^Xsp", rows.items(), strict=True):
             place = getattr(row, figure_name), min(row.ignorant, row.lazy, row.semi)
             colour = "black" if name == _SHIPPED else "C0" if "codes" in name else "C1" if "w =" in name else "C2"
-            panel.plot(*place, "o", color=colour)
-            label = "shipped" if name == _SHIPPED else name
-            panel.annotate(label, place, (4, 3), textcoords="offset points", fontsize=7, color=colour)
+            panel.plot(*place, marker, color=colour, label=name)
         panel.set_xlabel(title)
-        panel.margins(0.15)
-    panels[0].set_ylabel("Lowest EER, one utterance")
+    panels[0].set(xscale="log", ylabel="Lowest EER, one utterance")
+    panels[0].set_xticks(ticks := (5, 10, 20, 60), map(str, ticks))
+    panels[0].minorticks_off()
+    panels[0].legend(loc="lower right")
     figure.savefig(target, metadata={"Date": None})
 
 
