@@ -17,7 +17,6 @@ from voiceveil.audit.corpus import Corpus
 from voiceveil.audit.examine import examine
 from voiceveil.audit.findings import Evidence, Threat
 from voiceveil.audit.verdict import judge
-from voiceveil.audit.views import Frozen
 from voiceveil.jobs.auditing.kit import Kit
 from voiceveil.jobs.auditing.order import order_of
 from voiceveil.jobs.auditing.work import hear
@@ -47,7 +46,7 @@ def main(original: Path, anonymized: Path, folder: Path, shuffles: int) -> None:
     kit, vault = Kit(settings := AuditSettings()), Vault.open(folder)
     with closing(Ledger(folder)) as ledger:
         corpus, _ = hear(order_of(original, anonymized, settings, vault, ledger), kit, vault, ignore)
-    evidence = examine(corpus, settings.chosen, frozen := Frozen(kit.text)).evidence
+    evidence = examine(corpus, settings.chosen, frozen := kit.frozen).evidence
     print(table(evidence), judge(evidence).verdict, evidence.strongest(), evidence.utility, sep="\n", flush=True)
     for seed in range(shuffles):
         found = replace(examine(shuffled(corpus, seed), settings.chosen, frozen).evidence, utility=evidence.utility)

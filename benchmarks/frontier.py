@@ -16,13 +16,14 @@ import numpy as np
 import soxr
 
 from benchmarks.points import Lab, Utterance, attacks, cohort_of, frozen, kept
-from benchmarks.sets import rows_of
+from benchmarks.sets import rows_of, spread
 from voiceveil import AuditSettings, Settings
 from voiceveil.audit.findings import Attack
 from voiceveil.audit.training import Lesson
 from voiceveil.audit.views import View
 from voiceveil.listen.profile import Profile
-from voiceveil.media.read import Tape
+from voiceveil.mcadams import McAdams
+from voiceveil.media.read import read
 from voiceveil.plan import Word
 from voiceveil.units import LISTEN_RATE, SPEAK_RATE, Floats
 from voiceveil.voice.mix import together
@@ -30,22 +31,13 @@ from voiceveil.voice.speakers import Voice
 from voiceveil.voice.synthesis import letters_of
 from voiceveil.voice.tracks import Tracks
 
-_POINTS = ("expressive", "balanced", "private", "words")
+PRESETS = ("expressive", "balanced", "private")
+_POINTS = (*PRESETS, "words")
 _HOURS, _MOST_WORDS = 5, 60  # of training speech; that Kokoro reads at once
 
 
 def schooling(lab: Lab, folder: Path) -> list[Utterance]:
-    """Every speaker in turn gives an utterance, from each of their sessions in turn."""
-    sessions, chosen, seconds = dict[tuple[str, str], list[dict[str, str]]](), list[dict[str, str]](), 0.0
-    for row in sorted(rows_of(folder), key=lambda row: len(row["text"])):
-        sessions.setdefault((row["speaker"], row["session"]), []).append(row)
-    for _, row in sorted(((n, row) for own in sessions.values() for n, row in enumerate(own)), key=lambda own: own[0]):
-        if seconds < _HOURS * 3600 and (length := Tape(folder / row["file_name"]).timeline.seconds) < 20:
-            chosen, seconds = [*chosen, row], seconds + length
-    print(
-        f"training on {len(chosen)} utterances of {len({row['speaker'] for row in chosen})} speakers, {seconds:.0f} s"
-    )
-    return lab.each(lambda _, row: lab.hear(folder, row), chosen)
+    return lab.each(lambda _, row: lab.hear(folder, row), spread(folder, _HOURS))
 
 
 def read_out(lab: Lab, text: str, voice: Voice) -> Floats:
@@ -60,10 +52,14 @@ def read_out(lab: Lab, text: str, voice: Voice) -> Floats:
 def profiles(lab: Lab, utterances: list[Utterance], point: str, first_seed: int) -> list[Profile]:
     def make(number: int, own: Utterance) -> Profile:
         voice, run = lab.pipeline.voice(first_seed + number, []), lab.pipeline.models.workers.run
-        sound = run(lambda: read_out(lab, own.text, voice)) if point == "words" else lab.sound(own, voice)
+        if point in ("original", "mcadams"):
+            sound = read(own.path).samples
+            sound = McAdams().respeak(sound, first_seed + number) if point == "mcadams" else sound
+        else:
+            sound = run(lambda: read_out(lab, own.text, voice)) if point == "words" else lab.sound(own, voice)
         return replace(lab.profile(sound), words=[Word(own.text, 0, 0)])
 
-    lab.pipeline.settings = Settings() if point == "words" else Settings(preset=point)  # type: ignore[arg-type]
+    lab.pipeline.settings = Settings(preset=point) if point in PRESETS else Settings()  # type: ignore[arg-type]
     return lab.each(make, utterances)
 
 

@@ -16,6 +16,7 @@ from voiceveil.audit import figures
 from voiceveil.audit.authorship import TextEncoder
 from voiceveil.audit.corpus import Labels
 from voiceveil.audit.findings import Attack, Threat
+from voiceveil.audit.stock import Stock
 from voiceveil.audit.threats import attack
 from voiceveil.audit.training import Lesson
 from voiceveil.audit.trials import Cohort, Trials
@@ -33,6 +34,7 @@ from voiceveil.speech.align import align_words
 from voiceveil.units import LISTEN_RATE, SPEAK_RATE, Floats, Ints, Mask, ignore
 from voiceveil.voice.mix import together
 from voiceveil.voice.speakers import Voice
+from voiceveil.weights import SHIPPED
 from voiceveil.workers import Workers, one_core
 
 Made = TypeVar("Made")
@@ -61,13 +63,15 @@ def kept(path: Path, make: Callable[[], Made]) -> Made:
 
 
 def frozen() -> Frozen:
-    return Frozen(cache(TextEncoder(AuditSettings.text_encoder, Backend.fastest(torch.device("cpu")))))
+    text = TextEncoder(AuditSettings.text_encoder, Backend.fastest(torch.device("cpu")))
+    return Frozen(cache(text), tokens=cache(text.tokens))
 
 
 class Lab:
     def __init__(self, recognizer: str | None = None) -> None:
         self.pipeline, backend = Pipeline(Settings()), Backend.fastest(torch.device("cpu"))
-        self._profiler = Profiler(backend, Recognizer(backend, recognizer) if recognizer else None)
+        listener = Recognizer(backend, recognizer) if recognizer else None
+        self._profiler = Profiler(backend, listener, narrow=Stock.load(SHIPPED).frames)
         self._files = Workers(backend.threads + 1)
 
     def each(self, work: Callable[[int, Item], Made], items: Sequence[Item]) -> list[Made]:

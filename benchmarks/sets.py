@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from voiceveil.media.read import read
+from voiceveil.media.read import Tape, read
 from voiceveil.media.sets.audiofolder import METADATA, read_rows
 from voiceveil.units import LISTEN_RATE, Floats
 
@@ -14,6 +14,18 @@ _SPARE = 0.2  # seconds either side of a segment
 
 def rows_of(folder: Path) -> list[dict[str, str]]:
     return read_rows(folder / "segments.csv" if (folder / "segments.csv").exists() else folder / METADATA)
+
+
+def spread(folder: Path, hours: float) -> list[dict[str, str]]:
+    """So much speech. Every speaker in turn gives an utterance, from each of their sessions in turn."""
+    sessions, chosen, seconds = dict[tuple[str, str], list[dict[str, str]]](), list[dict[str, str]](), 0.0
+    for row in sorted(rows_of(folder), key=lambda row: len(row["text"])):
+        sessions.setdefault((row["speaker"], row["session"]), []).append(row)
+    for _, row in sorted(((n, row) for own in sessions.values() for n, row in enumerate(own)), key=lambda own: own[0]):
+        if seconds < hours * 3600 and (length := Tape(folder / row["file_name"]).timeline.seconds) < 20:
+            chosen, seconds = [*chosen, row], seconds + length
+    print(f"{len(chosen)} utterances of {len({row['speaker'] for row in chosen})} speakers, {seconds:.0f} s")
+    return chosen
 
 
 def labels_in(table: Path) -> list[tuple[int, range, str]]:

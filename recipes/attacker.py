@@ -30,7 +30,7 @@ def make_profiles(run: Run) -> None:
         for row in read_rows(folder / METADATA):
             files[row.get("speaker") or row["file_name"]].append(folder / row["file_name"])
     backend, groups = Backend.fastest(run.device, run.share[1]), [files[name] for name in sorted(files)]
-    profiler, workers = Profiler(backend, None), Workers(backend.threads)
+    profiler, workers = Profiler(backend, None, weights=run.start or SHIPPED), Workers(backend.threads)
 
     def make(number: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         takes = list[tuple[int, Floats]]()
@@ -48,7 +48,7 @@ def make_profiles(run: Run) -> None:
 
 @torch.no_grad()
 def make_attacker(run: Run) -> None:
-    config, items, head = run.config["attacker"], list(run.items("profiles")), Voiceprint.load(SHIPPED)
+    config, items, head = run.config["attacker"], list(run.items("profiles")), Voiceprint.load(run.start or SHIPPED)
     layers, sums, speeds = (torch.from_numpy(np.concatenate([own[name] for own in items])) for name in _ARRAYS)
     people = torch.cat([torch.full((len(own["speeds"]),), number) for number, own in enumerate(items)])
     speakers, prints = people * len(config["speeds"]) + speeds, head.whiten(head.embed(sums))

@@ -6,11 +6,12 @@ from types import SimpleNamespace
 import pytest
 import soxr
 import torch
-from helpers import SENTENCES, in_one_voice, plan_of, save, text_of, trimmed
+from helpers import SENTENCES, in_one_voice, in_turn, plan_of, save, text_of, trimmed
 from hypothesis import settings
 from typer.testing import CliRunner
 
-from voiceveil import Settings, anonymize
+from voiceveil import Settings, anonymize, scan
+from voiceveil.audit import threats
 from voiceveil.cli.main import app
 from voiceveil.device import Backend
 from voiceveil.jobs.hands import InPlace
@@ -51,6 +52,10 @@ def fast():
 
 @pytest.fixture
 def loaded(pipeline, monkeypatch):
+    share(pipeline, monkeypatch)
+
+
+def share(pipeline, monkeypatch):
     """Lets runs with the default models share one copy of them in this process, and gives each test the same keys."""
 
     def with_settings(settings):
@@ -62,6 +67,12 @@ def loaded(pipeline, monkeypatch):
     pipeline.load_hearing()
     monkeypatch.setattr("voiceveil.pipeline.Pipeline", with_settings)
     monkeypatch.setattr("voiceveil.jobs.crew.Process", InPlace)
+
+
+@pytest.fixture
+def fewer_folds(monkeypatch):
+    """Attackers train 6 times in place of 15."""
+    monkeypatch.setattr(threats, "_FOLDS", 4)
 
 
 @pytest.fixture
@@ -107,6 +118,21 @@ def sentences(say):
 @pytest.fixture(scope="session")
 def hello(say):
     return say("Good morning.")
+
+
+@pytest.fixture(scope="session")
+def talk(pipeline, say, tmp_path_factory):
+    """Two people, and the vault of a scan of them."""
+    lines = (
+        "My sister Margaret is the only midwife on the island.",
+        "So Margaret must know every family that lives there.",
+    )
+    sound, places = in_turn(say(lines[0], 1), say(lines[1], 3), gap=0.8)
+    source = save((folder := tmp_path_factory.mktemp("talk")) / "talk.wav", sound)
+    with pytest.MonkeyPatch.context() as patch:
+        share(pipeline, patch)
+        scan(source, Settings(vault=folder / "vault", speakers=2))
+    return SimpleNamespace(source=source, vault=folder / "vault", places=places, text=" ".join(lines))
 
 
 @pytest.fixture(scope="session")

@@ -19,8 +19,11 @@ from voiceveil.audit.authorship import TextEncoder
 from voiceveil.audit.copies import copied
 from voiceveil.audit.corpus import Corpus, Identifier, Labels, Take
 from voiceveil.audit.examine import Group, examine
-from voiceveil.audit.threats import splits
-from voiceveil.audit.training import Lesson
+from voiceveil.audit.metrics import eer
+from voiceveil.audit.options import ATTACKERS, DEFAULT_ATTACKERS, Course
+from voiceveil.audit.threats import attack, splits
+from voiceveil.audit.training import Lesson, Method
+from voiceveil.audit.trials import Trials
 from voiceveil.audit.verdict import judge
 from voiceveil.audit.views import Frozen
 from voiceveil.device import Backend
@@ -28,8 +31,10 @@ from voiceveil.listen.manner import prosody, rhythm
 from voiceveil.listen.profile import Profile
 from voiceveil.plan import Word
 from voiceveil.speech.phones import PHONES
+from voiceveil.workers import one_core
 
 FEW = ["frames", "rhythm", "text"]
+pytestmark = pytest.mark.usefixtures("fewer_folds")
 
 
 @cache
@@ -39,10 +44,13 @@ def habit(name, size):
 
 @pytest.fixture(scope="module")
 def frozen():
-    return Frozen(lambda text: sum(habit(word, 64) for word in text.split()))
+    def tokens(text):
+        return np.stack([habit(word, 64) for word in text.split()])
+
+    return Frozen(lambda text: tokens(text).sum(0), tokens=tokens)
 
 
-def profile(rng, voice, pace, topic, emotion="calm"):
+def profile(rng, voice, pace, topic, emotion="calm", timbre=""):
     """Each cue follows the name that it is given."""
 
     def trait(name, size, spread):
@@ -52,9 +60,9 @@ def profile(rng, voice, pace, topic, emotion="calm"):
     layers = 0.02 * (trait(voice, 3072, 1) + 0.5 * habit(emotion, 3072)).reshape(4, -1)
     traits = [np.stack([5 * own, np.full(20, 5, np.float32)]) for own in (trait("", 20, 1), trait(pace, 20, 1.5))]
     words = [Word(text, 0, 1) for text in topic.split()]
-    return Profile(
-        np.stack([0 * mean + 1, mean, mean**2 + 1]), layers, np.ones(1, np.float32), mean[:0], *traits, mean, words
-    )
+    sums, length = np.stack([0 * mean + 1, mean, mean**2 + 1]), rng.integers(3, 9)
+    steps = [np.stack([trait(own, 16, 1) for _ in range(length)]) for own in (timbre or voice, timbre or voice)]
+    return Profile(sums, layers, np.ones(1, np.float32), mean[:0], *traits, mean, words, *steps)
 
 
 def corpus(leaks="", speakers=12, each=12, enrolment="output", shared=False, first=0):
@@ -64,7 +72,10 @@ def corpus(leaks="", speakers=12, each=12, enrolment="output", shared=False, fir
         text = " ".join([*(f"word{n}" for n in rng.integers(99, size=3)), *[who] * ("words" in leaks)])
         other = f"pseudo-{who}" if shared else f"pseudo-{first}-{number}"
         voice, pace = (who if cue in leaks else name for cue, name in (("voice", other), ("rhythm", "even")))
-        sides = profile(rng, who, who, text, emotion), profile(rng, voice, pace, text, emotion)
+        sides = (
+            profile(rng, who, who, text, emotion),
+            profile(rng, voice, pace, text, emotion, who * ("frames" in leaks)),
+        )
         second = profile(rng, f"second-{number}", pace, text) if enrolment == "second" else None
         labels = Labels(number + 1, who, str(number % 2), "fm"[number // each % 2], emotion)
         takes.append(Take(labels, 1, 0, 4, *sides, second))
@@ -89,6 +100,32 @@ def test_every_attacker_meets_every_threat_and_gains_from_more_speech(frozen):
     assert eers["frames+prosody+rhythm", "semi-informed", 5] < 12, "a fusion learns which cue to trust"
     assert all(eers[name, "control", 5] < 5 for name in ("mean", "query-attention", "frames"))
     assert evidence.utility.emotion_uar.anonymized > 80 and evidence.utility.distinctiveness < -8
+
+
+def networks(names, leaks, frozen, **method):
+    """Their lazy-informed and semi-informed EERs with five utterances, after lessons on other speakers."""
+    group, school = (
+        Group.of(corpus(leaks, count, 10, first=first).takes, frozen) for count, first in ((12, 0), (40, 100))
+    )
+    method, trials = Method(Course(steps=25, rate=0.02, width=16), **method), Trials.of(group.cohort)
+    plain = Lesson(school.cohort, (school.before, school.before), False, method)
+    informed = Lesson(school.cohort, (school.after, school.after), True, method, plain)
+    trials, threat = replace(trials, panels={5: trials.panels[5]}), {"control": (group.after, group.after)}
+    with one_core():
+        found = [attack(names, group.cohort, trials, lesson, threat) for lesson in (plain, informed)]
+    return {lazy.attacker: (eer(lazy.scores()), eer(semi.scores())) for lazy, semi in zip(*found, strict=True)}
+
+
+def test_every_network_links_a_voice_that_is_left_and_none_links_what_is_not(frozen):
+    names = [name for name in ATTACKERS if name not in DEFAULT_ATTACKERS]
+    assert max(map(max, networks(names, "voice", frozen).values())) < 0.2
+    assert min(map(min, networks(names, "", frozen).values())) > 0.3
+
+
+def test_what_only_the_frames_hold_is_learnt_by_those_that_hear_them(frozen):
+    found = networks(["mean", "x-vector", "hybrid", "cross-attention"], "frames", frozen)
+    assert found.pop("mean")[1] > 0.3 > max(semi for _, semi in found.values()), found
+    assert max(semi for _, semi in networks(["mean", "frames"], "frames", frozen, end_to_end=True).values()) < 0.3
 
 
 def test_no_leak_is_found_once_the_outputs_are_shuffled(frozen):
@@ -138,7 +175,7 @@ def test_no_speaker_is_both_trained_on_and_scored_and_any_two_meet(frozen):
     group = Group.of(corpus(speakers=14, each=2).takes, frozen)
     met = np.zeros((14, 14), bool)
     for training, held in splits(group.cohort, Lesson(group.cohort, (group.after, group.after), True)):
-        assert not (training & held).any() and training.sum() >= 8
+        assert not (training & held).any() and training.sum() >= 6
         met[np.ix_(held, held)] = True
     assert met.all()
 

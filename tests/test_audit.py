@@ -13,11 +13,14 @@ from helpers import SENTENCES, in_turn, load, save, tone, toy_encoder, visible
 import voiceveil
 from voiceveil import AuditSettings, Settings
 from voiceveil.audit.metrics import Scores, eer
-from voiceveil.jobs.auditing import pairing, work
+from voiceveil.jobs.auditing import work
 from voiceveil.jobs.auditing.kit import Kit
 
 NAMES = "Abara Birch Chandra Dufresne Eze Fontaine Grewal Haddad Iqbal Jovic".split()  # noqa: SIM905
 FEW = "--attackers", "mean,frames+text"
+
+
+pytestmark = pytest.mark.usefixtures("fewer_folds")
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +81,34 @@ def test_a_copy_leaks_and_the_report_can_be_shared(audit, speech, tmp_path):
         assert [line[:2] for line in trials] == [line[:2] for line in scores]
         values, target = np.array([float(x[2]) for x in scores]), np.array([x[2] == "target" for x in trials])
         assert 100 * eer(Scores(values, target, None, None)) == pytest.approx(own["eer"], abs=0.01)
+
+
+def test_utility_joins_the_page_of_an_audit_of_the_same_outputs(audit, run, speech, hello, tmp_path):
+    def trained(outputs):
+        options = (
+            "--test",
+            tmp_path / "test",
+            "--tasks",
+            "asr",
+            "--budget",
+            0.001,
+            "--seeds",
+            2,
+            "--vault",
+            speech.vault,
+        )
+        return run(speech.folder, outputs, "-o", tmp_path / "report", *options, command="utility").stdout
+
+    def audited():
+        audit(speech.folder, speech.folder, "--vault", speech.vault, "--attackers", "mean")
+        return (tmp_path / "report/report.html").read_text()
+
+    save(tmp_path / "test/a.wav", hello).with_name("metadata.csv").write_text("file_name,text\na.wav,Good morning")
+    assert "Trains a recognizer" not in audited() and "report.html" in trained(speech.folder)
+    joined = (tmp_path / "report/report.html").read_text()
+    assert joined.count("Trains a recognizer") == joined.count("<h2>Every attack") == 1 and audited() == joined
+    shutil.copytree(speech.folder, tmp_path / "part", ignore=shutil.ignore_patterns("*.csv", "[A-I]*"))
+    assert "utility.html" in trained(tmp_path / "part") and "Trains a recognizer" not in audited()
 
 
 def test_silence_is_inconclusive_and_replaces_the_earlier_report(audit, speech, tmp_path):
@@ -154,16 +185,19 @@ def test_one_conversation_gets_a_rank_for_each_speaker_and_its_identifiers_check
     assert [own["kind"] for own in figures["audible_identifiers"]] == ["phone"]
 
 
-def test_another_encoder_attacks_too_after_training_on_other_speakers(speech, tmp_path):
+def test_networks_and_another_encoder_attack_too_after_training_on_other_speakers(speech, tmp_path):
     for part, names in ("scored", NAMES[:4]), ("trained", NAMES[4:8]):
         rows = [f"{name}-{number}.wav,{name}" for name in names for number in (0, 1)]
         for row in rows:
             save(tmp_path / part / row.split(",")[0], load(speech.folder / row.split(",")[0])[:24_000])
         (tmp_path / part / "metadata.csv").write_text("\n".join(["file_name,speaker", *rows]))
-    options = {"attackers": "frames", "speaker_encoder": str(toy_encoder(tmp_path / "toy.onnx"))}
+    (config := tmp_path / "short.toml").write_text("steps = 2")
+    options = {"attackers": "x-vector hybrid", "speaker_encoder": str(toy_encoder(tmp_path / "toy.onnx"))}
+    options |= {"training": "end-to-end", "config": config}
     settings, told = AuditSettings(train=(tmp_path / "trained",) * 2, **options), []
     found = voiceveil.audit(*[tmp_path / "scored"] * 2, tmp_path / "report", settings, lambda *now: told.append(now))
-    assert {(own["attacker"], own["speakers"]) for own in found.figures["attacks"]} == {("frames", 4), ("encoder-1", 4)}
+    tried = {own["attacker"]: own["speakers"] for own in found.figures["attacks"]}
+    assert tried == {"x-vector": 4, "hybrid": 4, "encoder-1": 4}
     assert found.speakers == [name.lower() for name in NAMES[:4]] and found.page.is_file()
     assert told == sorted(told) and told[-1] == (16, 16)
 
@@ -197,8 +231,8 @@ def test_a_wrong_request_is_refused_before_anything_is_heard(words, cause, audit
     assert result.exit_code == 2 and cause in result.stderr and not (tmp_path / "report").exists()
 
 
-def test_limits_and_other_peoples_files_are_respected(audit, speech, tmp_path, monkeypatch):
+def test_limits_and_other_peoples_files_are_respected(audit, speech, tmp_path):
     (theirs := save(tmp_path / "report/a.wav", tone(1)).with_name("report.html")).write_text("mine")
     assert "would be overwritten" in audit(speech.folder, speech.folder).stderr and theirs.read_text() == "mine"
-    monkeypatch.setattr(pairing, "MOST_UTTERANCES", 19)
-    assert "limit of 19" in audit(speech.folder, speech.folder, report=tmp_path / "new").stderr
+    (config := tmp_path / "few.toml").write_text("Most-Utterances = 19")
+    assert "limit of 19" in audit(speech.folder, speech.folder, "--config", config, report=tmp_path / "new").stderr

@@ -75,7 +75,7 @@ def test_weights_rebuilt_from_an_audiofolder_run_the_main_job(pipeline, sentence
 
 
 def test_interrupted_training_ends_with_the_same_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr(train, "_SAVE_EVERY", 4)
+    monkeypatch.setattr("voiceveil.learning.SAVE_EVERY", 4)
 
     def fit(name, stop_at=None):
         torch.manual_seed(0)
@@ -130,7 +130,7 @@ def toy_run(say, sentences, tmp_path):
 
 
 def test_an_ear_learns_and_is_used_by_a_run(toy_run, fast, hello, capsys, monkeypatch):
-    monkeypatch.setattr(train, "_SAVE_EVERY", 8)
+    monkeypatch.setattr("voiceveil.learning.SAVE_EVERY", 8)
     few = {
         "width": 64,
         "depth": 1,
@@ -150,7 +150,7 @@ def test_an_ear_learns_and_is_used_by_a_run(toy_run, fast, hello, capsys, monkey
 
 
 def test_a_speaker_encoder_learns(toy_run, capsys, monkeypatch):
-    monkeypatch.setattr(train, "_SAVE_EVERY", 10)
+    monkeypatch.setattr("voiceveil.learning.SAVE_EVERY", 10)
     few = {
         "stem_width": 4,
         "width": 48,

@@ -7,11 +7,13 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 
-from voiceveil.api import anonymize, audit, forget, scan  # `audit` hides the package: use `from voiceveil.audit`
+# Three functions hide the packages of their names, which have to be imported first, as api.py does.
+from voiceveil.api import anonymize, audit, forget, review, scan, utility
 from voiceveil.audit.options import AuditSettings
 from voiceveil.errors import UsageError, VoiceveilError
-from voiceveil.jobs.report import Audit, Failure, Report, Withdrawal
+from voiceveil.jobs.report import Audit, Failure, Report, Utility, Withdrawal
 from voiceveil.settings import Settings
+from voiceveil.utility.options import UtilitySettings
 
 __all__ = [
     "Audit",
@@ -20,10 +22,14 @@ __all__ = [
     "Report",
     "Settings",
     "UsageError",
+    "Utility",
+    "UtilitySettings",
     "VoiceveilError",
     "Withdrawal",
     "anonymize",
     "audit",
     "forget",
+    "review",
     "scan",
+    "utility",
 ]

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import voiceveil.review  # noqa: F401
 from voiceveil.audit.options import AuditSettings
 from voiceveil.errors import UsageError
-from voiceveil.jobs.report import Audit, Report, Withdrawal
+from voiceveil.jobs.report import Audit, Report, Utility, Withdrawal
 from voiceveil.settings import Settings
+from voiceveil.utility.options import UtilitySettings
 from voiceveil.vault import Vault
 
 Inputs = Path | str | Iterable[Path | str]
@@ -52,6 +54,28 @@ def audit(
     return run.audit(
         Path(original), Path(anonymized), Path(report), settings or AuditSettings(), progress or _unwatched
     )
+
+
+def utility(
+    original: Path | str,
+    anonymized: Path | str,
+    report: Path | str,
+    settings: UtilitySettings | None = None,
+    progress: Progress | None = None,
+) -> Utility:
+    """Train the same small models on both corpora, test them on real speech, and write into the folder `report`."""
+    from voiceveil.jobs.retraining import run
+
+    return run.utility(
+        Path(original), Path(anonymized), Path(report), settings or UtilitySettings(), progress or _unwatched
+    )
+
+
+def review(vault: Path | str, browser: bool = True, ready: Callable[[str], None] = print) -> None:
+    """Serve the page for checking a vault's plans, until KeyboardInterrupt. `ready` is called with its address."""
+    from voiceveil.review.server import serve
+
+    serve(Path(vault), browser, ready)
 
 
 def forget(vault: Path | str, speaker: Path | str, confirm: Callable[[Withdrawal], bool] | None = None) -> Withdrawal:

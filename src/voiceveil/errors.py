@@ -7,3 +7,8 @@ class VoiceveilError(Exception):
 
 class UsageError(VoiceveilError):
     """The request itself is wrong. Nothing has been written."""
+
+
+def cause_of(error: BaseException) -> str:
+    """Never the message of an unexpected error, which could quote what was said."""
+    return str(error) if isinstance(error, VoiceveilError | OSError) else f"internal error ({type(error).__name__})"

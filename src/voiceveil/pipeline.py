@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,7 @@ from voiceveil.media.output import Output
 from voiceveil.media.read import Part, Tape
 from voiceveil.models import Models
 from voiceveil.patching import patches
-from voiceveil.plan import Cast, Channels, Edit, Passage, Plan, Plans, frames_in, lanes_for
+from voiceveil.plan import NAMELESS, Cast, Channels, Edit, Passage, Plan, Plans, Turn, frames_in, lanes_for
 from voiceveil.settings import Settings
 from voiceveil.silencing import left_of, silenced
 from voiceveil.source import side_by_side, with_source
@@ -116,19 +117,8 @@ class Pipeline:
         self, tape: Tape, lanes: Lanes, shut: Kept, plans: Plans, cast: Cast, advance: Advance
     ) -> tuple[Sounds, Kept, Account]:
         """Every speaker in a voice of their own."""
-        blanked, hearings = {name: lane.without(shut[name]) for name, lane in lanes.items()}, {}
-        settings, models = self.settings, self.models
-        apart = bool(cast.turns or not cast.label or settings.speakers or settings.keep_speaker)
-        for number, (name, lane) in enumerate(blanked.items()):
-            progress = part_of(advance, number / len(lanes), 1 / len(lanes))
-            hearings[name] = self.listen(lane, plans.get(name), progress, apart)
-        same = keeping.wary(models.printer.same) if settings.keep_speaker else models.printer.same
-        if cast.turns:
-            speakers = by_turns(hearings, plans, cast.turns)
-        else:
-            prints = {name: partial(models.listener.prints, lane) for name, lane in lanes.items()}
-            speakers = by_voice(hearings, plans, prints, settings.speakers, same)
-        speakers, keepers = keeping.labelled(speakers, cast.label, settings.kept)
+        blanked = {name: lane.without(shut[name]) for name, lane in lanes.items()}
+        hearings, speakers, keepers = self._speakers(lanes, blanked, plans, cast, advance)
         protected = [speaker for speaker in speakers if speaker not in keepers]
         voices = dict(zip(protected, cast.voices([speaker.label for speaker in protected]), strict=True))
         safe = {s: keeping.safe_frames(s, protected, hearings, cast.turns) & ~blanked[s.lane].muted for s in keepers}
@@ -144,6 +134,32 @@ class Pipeline:
             sounds[name] = resampled(together(parts, len(hearing.phones), number, gains[name]), SPEAK_RATE, tape.rate)
         people, doubtful = [s.person(safe.get(s)) for s in speakers], doubts(plans.values(), hearings.values())
         return sounds, kept, Account(tape.timeline.seconds, not speakers, people, doubtful)
+
+    def _speakers(
+        self, lanes: Lanes, blanked: Lanes, plans: Plans, cast: Cast, advance: Advance
+    ) -> tuple[dict[Channels, Hearing], list[Speaker], list[Speaker]]:
+        """What is heard in each lane; who speaks; and which of them keep their voices."""
+        settings, models, hearings = self.settings, self.models, {}
+        apart = bool(cast.turns or not cast.label or settings.speakers or settings.keep_speaker)
+        for number, (name, lane) in enumerate(blanked.items()):
+            progress = part_of(advance, number / len(lanes), 1 / len(lanes))
+            hearings[name] = self.listen(lane, plans.get(name), progress, apart)
+        same = keeping.wary(models.printer.same) if settings.keep_speaker else models.printer.same
+        if cast.turns:
+            speakers = by_turns(hearings, plans, cast.turns)
+        else:
+            prints = {name: partial(models.listener.prints, lane) for name, lane in lanes.items()}
+            speakers = by_voice(hearings, plans, prints, settings.speakers, same)
+        return hearings, *keeping.labelled(speakers, cast.label, settings.kept)
+
+    def turns(self, tape: Tape, plans: Plans, cast: Cast, advance: Advance) -> list[Turn]:
+        """Who speaks when, as `convert` would find."""
+        lanes, nameless, found = lanes_of(tape, plans), count(1), list[Turn]()
+        blanked = {name: lane.without(silenced(name, lanes, plans, False)) for name, lane in lanes.items()}
+        for speaker in self._speakers(lanes, blanked, plans, cast, advance)[1]:
+            label = speaker.label or f"{NAMELESS}{next(nameless)}"
+            found += [Turn(*times, label, speaker.lane) for times in speaker.person(None).turns]
+        return found
 
     def listen(self, lane: Lane, plan: Plan | None = None, advance: Advance = ignore, apart: bool = False) -> Hearing:
         prompter = Prompter(self.settings, lambda: self.models.scribe, self.models.identify, plan)

@@ -1,6 +1,7 @@
 """What passes from listening to speaking."""
 
 import math
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -112,12 +113,20 @@ def lanes_for(stretch: "Passage | Turn", lanes: Iterable[Channels]) -> list[Chan
     return [lane for lane in lanes if not lane or not stretch.channels or set(lane) & set(stretch.channels)]
 
 
+NAMELESS = "Speaker "
+
+
 @dataclass(frozen=True)
 class Turn:
     start: Seconds
     end: Seconds
     speaker: str
     channels: Channels = ALL
+
+
+def own_label(written: str) -> str | None:
+    """For `#2`: the label of a recording's second nameless speaker. Others are case-folded, so none is like it."""
+    return f"{NAMELESS}{written[1:]}" if re.fullmatch(r"#[1-9]\d?", written) else None
 
 
 def frames_in(stretches: Iterable[Word | Edit | Turn], frames: int) -> Mask:

@@ -3,24 +3,27 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from voiceveil.atomic import write_private
 from voiceveil.errors import UsageError
-from voiceveil.plan import ALL, Channels, Edit, Plan, Plans, Word
+from voiceveil.plan import ALL, NAMELESS, Channels, Edit, Plan, Plans, Turn, Word, own_label
 from voiceveil.settings import CATEGORIES
 from voiceveil.speech.lexicon import sounds
 
 FORMATS = ("1", "2")  # the second has a section for each lane, and is written only where there are several
 MOST_BYTES = 20_000_000
 _FIELDS = ("format", "source", "sha256", "seconds", "made-by", "options", "checksum")
-_KINDS = ("word", "doubt", *CATEGORIES, "unheard")
+_KINDS = ("word", "doubt", *CATEGORIES, "unheard", "turn")
 _WORDLESS = ("unheard", "keypad")
 _ARROW = re.compile("-+>|→|=>")
 _TIME = re.compile(r"\d{1,6}([.,]\d*)?")
+_TURN = re.compile(r"^[^\S\n]*[\d.,]+[^\S\n]+[\d.,]+[^\S\n]+turn\b", re.IGNORECASE | re.MULTILINE)
 _LATE = 0.1  # seconds past the end: the last frame is whole
 _MOST_PHONES_PER_SECOND = 30
 _GUIDE = """\
@@ -39,26 +42,49 @@ class Stored:
     made_by: str  # the command
     options: str  # a fingerprint of those that decide what is found
     edited: bool = False
+    turns: Sequence[Turn] = ()  # as a person has corrected them
+    checksum: str = ""  # as it was read. An edited plan keeps it.
+    notes: Sequence[str] = ()  # a person's comments
 
 
 def save(path: Path, stored: Stored) -> None:
-    body, seconds = _body(stored.plans), max(plan.seconds for plan in stored.plans.values())
+    write_private(path, text_of(stored))
+
+
+def text_of(stored: Stored) -> str:
+    body, seconds = _body(stored.plans, stored.turns), max(plan.seconds for plan in stored.plans.values())
     form = FORMATS[ALL not in stored.plans]
     values = form, json.dumps(stored.source), stored.digest, seconds, stored.made_by, stored.options
-    head = [f"{field} {value}" for field, value in zip(_FIELDS, (*values, _checksum(body)), strict=True)]
-    write_private(path, "\n".join([_GUIDE, *head, "", *body, "end", ""]))
+    head = [
+        f"{field} {value}"
+        for field, value in zip(_FIELDS, (*values, stored.checksum if stored.edited else _checksum(body)), strict=True)
+    ]
+    return "\n".join([_GUIDE, *stored.notes, *head, "", *body, "end", ""])
 
 
-def load(path: Path) -> Stored:
-    """Errors name the line, and never quote it."""
+def read(path: Path) -> str:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise UsageError(f"the plan {path} is larger than the limit of {MOST_BYTES // 10**6} MB")
-        lines = [line.split() for line in path.read_text(encoding="utf-8-sig").split("\n")]
+        return path.read_text(encoding="utf-8-sig")
     except UnicodeError:
         raise UsageError(f"the plan {path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def load(path: Path) -> Stored:
+    return parse(read(path), path)
+
+
+def turns_in(path: Path) -> Sequence[Turn]:
+    """Quickly, where there are none."""
+    return parse(text, path).turns if _TURN.search(text := read(path)) else ()
+
+
+def parse(text: str, path: Path) -> Stored:
+    """Errors name the line, and never quote it."""
+    lines = [line.split() for line in text.split("\n")]
     head: dict[str, str] = {}
-    sections: dict[Channels, list[tuple[int, Word | Edit]]] = {}
+    sections: dict[Channels, list[tuple[int, Word | Edit | Turn]]] = {}
     number, lane = 0, ALL
     try:
         for number, cells in enumerate(lines, 1):
@@ -85,16 +111,23 @@ def load(path: Path) -> Stored:
             plans[lane] = Plan(float(head["seconds"]), words, [edit for edit, _ in edits])
         if head["format"] != FORMATS[0] and not sections:
             raise ValueError("there is no line such as `channel 1`")
-    except ValueError as error:
+    except (ValueError, UsageError) as error:
         raise UsageError(f"{path}, line {number}: {error}") from None
-    edited = checksum(plans) != head["checksum"].lower()
+    turns = [replace(own, channels=n) for n, items in sections.items() for _, own in items if isinstance(own, Turn)]
+    notes = (" ".join(cells) for cells in lines if cells and cells[0].startswith("#"))
+    with suppress(ValueError):
+        while head["source"].startswith('"'):  # some plans have it quoted more than once
+            head["source"] = json.loads(head["source"])
     return Stored(
         {lane: plans[lane].with_edits([]) for lane in sorted(plans)},
         head["source"],
         head["sha256"].lower(),
         head["made-by"].lower(),
         head["options"].lower(),
-        edited,
+        bool(turns) or checksum(plans) != head["checksum"].lower(),
+        sorted(turns, key=lambda turn: turn.start),
+        head["checksum"].lower(),
+        [own for own in notes if own not in _GUIDE.split("\n")],
     )
 
 
@@ -106,7 +139,7 @@ def _field(name: str, value: str) -> str:
     return value
 
 
-def _item(cells: list[str], seconds: float) -> Word | Edit:
+def _item(cells: list[str], seconds: float) -> Word | Edit | Turn:
     if len(cells) < 3 or not all(map(_TIME.fullmatch, cells[:2])):
         raise ValueError("a line begins with a start and an end in seconds, and a kind, as in: 1.2 1.75 person")
     start, end = (float(cell.replace(",", ".")) for cell in cells[:2])
@@ -116,6 +149,10 @@ def _item(cells: list[str], seconds: float) -> Word | Edit:
         raise ValueError(f"the kind has to be one of: {', '.join(_KINDS)}")
     if end < start or end > seconds + _LATE:
         raise ValueError(f"the end has to lie after the start, and within the recording's {seconds:.2f} s")
+    if kind == "turn":
+        if surrogates or not text:
+            raise ValueError("a turn has its speaker's label, or a number such as #2, and no arrow")
+        return Turn(start, end, own_label(text) or text.casefold())
     if kind in ("word", "doubt"):
         if surrogates or not text:
             raise ValueError(
@@ -126,11 +163,15 @@ def _item(cells: list[str], seconds: float) -> Word | Edit:
         raise ValueError("there is more than one arrow")
     if not surrogates:
         return Edit(start, end, kind, text, "" if kind in _WORDLESS else None)
-    if surrogates[0] and not sounds(surrogates[0]):
-        raise ValueError("the surrogate cannot be pronounced; write it in the Latin alphabet")
-    if len(surrogates[0].split()) > 1 and len(sounds(surrogates[0])) > _MOST_PHONES_PER_SECOND * (end - start):
-        raise ValueError(f"the surrogate is too long to say in {end - start:.2f} s")
+    check_surrogate(surrogates[0], end - start)
     return Edit(start, end, kind, text, surrogates[0])
+
+
+def check_surrogate(text: str, seconds: float) -> None:
+    if text and not sounds(text):
+        raise UsageError("the surrogate cannot be pronounced; write it in the Latin alphabet")
+    if len(text.split()) > 1 and len(sounds(text)) > _MOST_PHONES_PER_SECOND * seconds:
+        raise UsageError(f"the surrogate is too long to say in {seconds:.2f} s")
 
 
 def _channels(cells: list[str]) -> Channels:
@@ -139,19 +180,21 @@ def _channels(cells: list[str]) -> Channels:
     return tuple(sorted(int(number) - 1 for number in text.split()))
 
 
-def _body(plans: Plans) -> list[str]:
+def _body(plans: Plans, turns: Sequence[Turn] = ()) -> list[str]:
     headings = {lane: [f"channel {' '.join(str(n + 1) for n in lane)}"] if lane else [] for lane in plans}
-    return [line for lane in sorted(plans) for line in (*headings[lane], *_lines(plans[lane]))]
+    lines = {lane: _lines(plan, [turn for turn in turns if turn.channels == lane]) for lane, plan in plans.items()}
+    return [line for lane in sorted(plans) for line in (*headings[lane], *lines[lane])]
 
 
-def _lines(plan: Plan) -> list[str]:
+def _lines(plan: Plan, turns: Sequence[Turn]) -> list[str]:
     def clean(text: str) -> str:
         return " ".join(_ARROW.sub("-", text).split())
 
-    rows = [(word.start, word.end, "word" if word.sure else "doubt", clean(word.text)) for word in plan.words]
+    rows = [(turn.start, turn.end, "turn", clean(turn.speaker.replace(NAMELESS, "#"))) for turn in turns]
+    rows += [(word.start, word.end, "word" if word.sure else "doubt", clean(word.text)) for word in plan.words]
     for edit in plan.edits:
         spoken = edit.text or edit.kind not in _WORDLESS
-        arrow = f" -> {edit.surrogate}" if edit.surrogate or (edit.surrogate == "" and spoken) else ""
+        arrow = f" -> {clean(edit.surrogate or '')}" if edit.surrogate or (edit.surrogate == "" and spoken) else ""
         rows.append((edit.start, edit.end, edit.kind, (clean(edit.text) + arrow).strip()))
     return [
         f"{start:9.3f} {end:9.3f}  {kind:12} {text}".rstrip()

@@ -41,6 +41,15 @@ MOST_WORKERS = 1000
 MOST_SPEAKERS = 50  # in one recording
 
 
+def listed(given: Sequence[str] | str) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def names_in(given: Sequence[str] | str) -> list[str]:
+    """In lower case, whether commas or spaces lie between them."""
+    return ",".join(listed(given)).lower().replace(",", " ").split()
+
+
 def column_key(name: str) -> str:
     return "_".join(name.lower().replace("-", " ").split())
 
@@ -164,12 +173,11 @@ class Settings:
     @property
     def columns(self) -> set[str]:
         """Those to keep, in lower case."""
-        given = [self.keep_columns] if isinstance(self.keep_columns, str) else self.keep_columns
-        return {column_key(name) for names in given for name in names.split(",")} - {""}
+        return {column_key(name) for names in listed(self.keep_columns) for name in names.split(",")} - {""}
 
     @property
     def kept(self) -> Kept:
-        return Kept.of([self.keep_speaker] if isinstance(self.keep_speaker, str) else self.keep_speaker)
+        return Kept.of(listed(self.keep_speaker))
 
     @property
     def guided(self) -> bool:

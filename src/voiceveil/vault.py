@@ -18,7 +18,10 @@ from voiceveil.errors import UsageError
 
 FORMAT = 1
 KEY_FILE = "vault.json"
-AUDITS = "audit"  # the folder of what they have heard
+AUDITS = "audit"  # the folder of what they, and the other commands, have heard
+MODELS = "utility"  # the folder of its checkpoints and results
+REVIEW = "review"  # the folder of its lock
+DROPPED = "recordings"  # the folder of those that were dropped on the review page
 _WITHDRAWN = "withdrawn.txt"
 _KEY_BYTES = 32
 

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -41,7 +42,7 @@ def _luar(folder: Path) -> tuple[torch.nn.Module, torch.nn.Module]:
 
 
 class TextEncoder:
-    _model: torch.nn.Module
+    _model: Any
     _head: torch.nn.Module
 
     def __init__(self, name: str, backend: Backend) -> None:
@@ -57,9 +58,17 @@ class TextEncoder:
         except (ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
             raise UsageError(f"{name} is neither a sentence encoder nor LUAR") from error
 
+    def _ids(self, text: str) -> list[int]:
+        return self._tokenizer(text).input_ids[:_MOST_TOKENS]
+
+    def tokens(self, text: str) -> Floats:
+        """(tokens, width), from the encoder's table. The marks at the ends are left out, unless there is no word."""
+        ids = self._ids(text)
+        return self._model.get_input_embeddings().weight[ids[1:-1] or ids].cpu().numpy()
+
     @torch.no_grad()
     def __call__(self, text: str) -> Floats:
         """A unit vector."""
-        ids = torch.tensor([self._tokenizer(text).input_ids[:_MOST_TOKENS]], device=self._device)
+        ids = torch.tensor([self._ids(text)], device=self._device)
         vector = self._head(self._model(ids).last_hidden_state[0].mean(0)).cpu().numpy()
         return vector / np.linalg.norm(vector)

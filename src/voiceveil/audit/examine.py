@@ -11,7 +11,7 @@ from voiceveil.audit.findings import Audible, Change, Evidence
 from voiceveil.audit.lineup import ranks
 from voiceveil.audit.metrics import eer, p_value
 from voiceveil.audit.threats import Result, attack
-from voiceveil.audit.training import Lesson
+from voiceveil.audit.training import Lesson, Method
 from voiceveil.audit.trials import Cohort, Trials
 from voiceveil.audit.utility import utility
 from voiceveil.audit.views import Frozen, View
@@ -59,10 +59,12 @@ class Examination:
     results: list[Result]  # for each of the evidence's attacks
 
 
-def _attacked(names: Sequence[str], group: Group, trials: Trials, school: Group, shared: bool) -> list[Result]:
+def _attacked(
+    names: Sequence[str], group: Group, trials: Trials, school: Group, shared: bool, method: Method
+) -> list[Result]:
     before, after, cohort = group.before, group.after, group.cohort
-    plain = Lesson(school.cohort, (school.before, school.before), False)
-    informed = Lesson(school.cohort, (school.before if shared else school.second, school.after), True)
+    plain = Lesson(school.cohort, (school.before, school.before), False, method)
+    informed = Lesson(school.cohort, (school.before if shared else school.second, school.after), True, method, plain)
     threats = {"control": (before, before), "ignorant": (before, after), "lazy-informed": (group.second, after)}
     return [
         *attack(names, cohort, trials, plain, threats),  # type: ignore[arg-type]
@@ -73,13 +75,13 @@ def _attacked(names: Sequence[str], group: Group, trials: Trials, school: Group,
 def _share_a_voice(group: Group, trials: Trials, school: Group) -> bool:
     """A voice that is only disguised can be traced to the original, which a pseudo-voice cannot."""
     single = replace(trials, panels={1: trials.panels[1]})
-    scores = {own.threat: own.scores() for own in _attacked(["frames"], group, single, school, shared=True)}
+    scores = {own.threat: own.scores() for own in _attacked(["frames"], group, single, school, True, Method())}
     traced = (eer(own) < _TRACED and p_value(own) < _SURE for own in (scores["ignorant"], scores["semi-informed"]))
     return eer(scores["lazy-informed"]) < _LINKED and not any(traced)
 
 
 @one_core()
-def examine(corpus: Corpus, names: Sequence[str], frozen: Frozen) -> Examination:
+def examine(corpus: Corpus, names: Sequence[str], frozen: Frozen, method: Method | None = None) -> Examination:
     takes, group = corpus.takes, Group.of(corpus.takes, frozen)
     trials = Trials.of(cohort := group.cohort)
     evidence = Evidence(
@@ -103,7 +105,7 @@ def examine(corpus: Corpus, names: Sequence[str], frozen: Frozen) -> Examination
         return Examination(evidence, group, [])
     school = group if corpus.training is None else Group.of(corpus.training, frozen)
     shared = corpus.enrolment == "shared" or (corpus.enrolment == "unknown" and _share_a_voice(group, trials, school))
-    results = _attacked(names, group, trials, school, shared)
+    results = _attacked(names, group, trials, school, shared, method or Method())
     apart = [own for own in results if shared and own.threat == "lazy-informed" and own.cues != ("text",)]
     results = [own for own in results if own not in apart]
     holding = np.array([bool(take.identifiers) for take in group.takes])

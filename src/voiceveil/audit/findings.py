@@ -7,6 +7,7 @@ from voiceveil.account import Times
 
 FORMAT = 1
 FIGURES, PAGE, SCORES = "audit.json", "report.html", "scores"
+TRAINED, TRAINED_PAGE = "utility.json", "utility.html"  # of `voiceveil utility`
 Verdict = Literal["leaks", "no leak found", "inconclusive"]
 Threat = Literal["control", "ignorant", "lazy-informed", "semi-informed"]
 Cue = Literal["voice", "prosody", "words"]

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, get_args
 
+from voiceveil.config import configured
 from voiceveil.errors import UsageError
-from voiceveil.settings import SMALL_RECOGNIZER, Device, Voices
+from voiceveil.settings import SMALL_RECOGNIZER, Device, Voices, listed, names_in
 
-ATTACKERS = (
+DEFAULT_ATTACKERS = (
     "mean",
     "query-attention",
     "frames",
@@ -22,6 +24,9 @@ ATTACKERS = (
     "frames+text-0.8",
     "frames+prosody+rhythm+text",
 )
+_WITH_FRAMES = ("x-vector", "hybrid", "cross-attention")
+ATTACKERS = (*DEFAULT_ATTACKERS, "utterance+text", "utterance+prosody", "rjca", "rjca-aggregated-text", *_WITH_FRAMES)
+Training = Literal["two-stage", "end-to-end"]
 LEAST_SPEAKERS = 4  # with target trials, for any attack
 
 # What the attacker enrols on when informed: the output itself, or a rendering under another key. If one speaker's
@@ -29,8 +34,19 @@ LEAST_SPEAKERS = 4  # with target trials, for any attack
 Enrolment = Literal["output", "second", "shared", "unknown"]
 
 
-def _listed(given: Sequence[str] | str) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
+@dataclass(frozen=True)
+class Course:
+    """How the attackers that are networks train, and how much an audit takes on. `--config` changes it."""
+
+    steps: int = 60
+    rate: float = 3e-3
+    speakers: int = 64  # in a batch
+    width: int = 64
+    most_utterances: int = 20_000
+
+    def __post_init__(self) -> None:
+        if self.width % 8 or self.speakers < 2:
+            raise ValueError("width has to be a multiple of 8, and speakers at least 2")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +55,10 @@ class AuditSettings:
     enrol: Path | str | None = None
     train: tuple[Path | str, Path | str] | None = None
     voices: Voices | None = None  # who shares a voice in another system's output; by default it is told by ear
-    attackers: Sequence[str] | str = "all"
+    attackers: Sequence[str] | str = "default"
+    training: Training = "two-stage"
+    config: Path | str | None = None
+    weights: Path | str | None = None
     speaker_encoder: Sequence[str] | str = ()
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     recognizer: str = SMALL_RECOGNIZER  # not the anonymizer's, whose misses it would repeat
@@ -48,8 +67,9 @@ class AuditSettings:
 
     def __post_init__(self) -> None:
         if not self.chosen or not set(self.chosen) <= set(ATTACKERS):
-            raise UsageError(f"attackers must be all, or some of: {', '.join(ATTACKERS)}")
-        for name, choices in {"voices": (None, *get_args(Voices)), "device": get_args(Device)}.items():
+            raise UsageError(f"attackers must be default, all, or some of: {', '.join(ATTACKERS)}")
+        kinds = {"voices": (None, *get_args(Voices)), "device": get_args(Device), "training": get_args(Training)}
+        for name, choices in kinds.items():
             if getattr(self, name) not in choices:
                 raise UsageError(f"{name} must be one of: {', '.join(filter(None, choices))}")
         if self.train is not None and (isinstance(self.train, str | Path) or len(self.train) != 2):
@@ -57,9 +77,17 @@ class AuditSettings:
 
     @property
     def chosen(self) -> list[str]:
-        names = ",".join(_listed(self.attackers)).lower().replace(",", " ").split()
-        return list(dict.fromkeys(own for name in names for own in (ATTACKERS if name == "all" else [name])))
+        groups = {"all": ATTACKERS, "default": DEFAULT_ATTACKERS}
+        return list(dict.fromkeys(own for name in names_in(self.attackers) for own in groups.get(name, [name])))
+
+    @property
+    def needs_frames(self) -> bool:
+        return self.training == "end-to-end" or not set(_WITH_FRAMES).isdisjoint(self.chosen)
+
+    @cached_property
+    def course(self) -> Course:
+        return configured(Course(), self.config)
 
     @property
     def encoders(self) -> list[str]:
-        return _listed(self.speaker_encoder)
+        return listed(self.speaker_encoder)

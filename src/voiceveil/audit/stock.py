@@ -40,5 +40,10 @@ class Stock(Network):
         own = F.normalize(torch.einsum("clw,lwd->cld", layers - self.mean, self.discriminants), dim=2)
         return torch.cat([F.normalize(own.flatten(1)), self.settings.print_weight * F.normalize(prints)], dim=1)
 
+    def frames(self, layers: Tensor) -> Tensor:
+        """For single frames (count, layers, width): the better half of each layer's discriminants."""
+        best = self.discriminants[..., self.settings.layer_width // 2 :]
+        return torch.einsum("clw,lwd->cld", layers - self.mean, best).flatten(1)
+
     def forward(self, layers: Tensor, prints: Tensor) -> Tensor:
         return F.normalize(self.exit(self.parts(layers, prints)))

@@ -16,6 +16,7 @@ from voiceveil.listen.voiceprint import Voiceprint
 from voiceveil.units import Floats, Ints
 from voiceveil.weights import SHIPPED
 
+_LONGEST = 1200  # steps of an utterance that a network hears
 _PRIOR = 8  # of a trait's own weight: so much of everybody's mean is mixed into it
 Embed = Callable[[str], Floats]
 
@@ -26,6 +27,7 @@ class Frozen:
 
     text: Embed
     others: Mapping[str, slice] = field(default_factory=dict)  # where each other speaker encoder is in a profile
+    tokens: Embed | None = None  # a text's, each by itself
     stock: Stock = field(default_factory=lambda: Stock.load(SHIPPED))
     head: Voiceprint = field(default_factory=lambda: Voiceprint.load(SHIPPED))
 
@@ -43,6 +45,7 @@ class View:
     def __init__(self, profiles: Sequence[Profile], frozen: Frozen) -> None:
         self.profiles, self._frozen, self._singles = profiles, frozen, dict[str, Tensor]()
         self._centres, self._stacks = dict[str, Tensor](), dict[str, Tensor]()
+        self._spreads = dict[str, float]()
         self.alone = list(np.arange(len(profiles))[:, None])
 
     def _stack(self, name: str) -> Tensor:
@@ -57,6 +60,26 @@ class View:
     @cached_property
     def _text(self) -> Tensor:
         return torch.from_numpy(np.stack([self._frozen.text(own.text) for own in self.profiles]))
+
+    def _steps(self, name: str, number: int) -> Tensor:
+        own = self.profiles[number]
+        tokens = self._frozen.tokens if name == "tokens" else None
+        return torch.from_numpy(tokens(own.text) if tokens else getattr(own, name)).float()
+
+    def clips(self, name: str, numbers: Sequence[int], most: int | None = None) -> tuple[Tensor, Tensor]:
+        """Of `frames`, `bands` or `tokens`: (utterances, steps, width) against this rendering's own, and what is not
+        padding. With `most`, a random stretch of so many steps."""
+        if name not in self._centres:
+            some = torch.cat([self._steps(name, n) for n in range(0, len(self.alone), len(self.alone) // 300 + 1)])
+            self._centres[name], self._spreads[name] = some.mean(0), float(some.var(0, correction=0).mean()) ** 0.5
+        clips = [self._steps(name, number) for number in numbers]
+        starts = [int(torch.randint(len(own) - most, ())) if most and len(own) > most else 0 for own in clips]
+        clips = [own[start : start + (most or _LONGEST)] for own, start in zip(clips, starts, strict=True)]
+        states = (pad_sequence(clips, batch_first=True) - self._centres[name]) / (self._spreads[name] + 1e-6)
+        return states, torch.arange(states.shape[1]) < torch.tensor(list(map(len, clips)))[:, None]
+
+    def width(self, name: str) -> int:
+        return (self._steps(name, 0) if name in ("frames", "bands", "tokens") else self.singles(name)).shape[1]
 
     def uncentred(self, cue: str, sets: Sequence[Ints]) -> Tensor:
         """A set's frames, or sounds, are pooled as if they were one long utterance."""

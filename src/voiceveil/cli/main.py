@@ -1,9 +1,8 @@
 """The `voiceveil` command."""
 
 import gc
-import signal
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -12,22 +11,23 @@ import typer
 from typer import Argument, Option
 
 import voiceveil
-from voiceveil.audit.options import ATTACKERS, AuditSettings
-from voiceveil.cli.output import progress_bar, say_audit, say_error, say_forgotten, say_found, say_report, say_scan
-from voiceveil.errors import UsageError, VoiceveilError
+from voiceveil.audit.options import AuditSettings
+from voiceveil.cli.common import TUNING, DeviceOption, WeightsOption, exit_on_error
+from voiceveil.cli.measuring import audit, utility
+from voiceveil.cli.output import progress_bar, say_forgotten, say_found, say_report, say_scan
 from voiceveil.jobs.report import Withdrawal
 from voiceveil.media.formats import FORMATS
 from voiceveil.settings import (
     CATEGORIES,
     SPOKEN,
     Decoders,
-    Device,
     Method,
     Preset,
     Settings,
     Transcripts,
     Voices,
     Words,
+    names_in,
 )
 
 app = typer.Typer(
@@ -36,12 +36,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # those print local variables
 )
-_SPEAKERS, _FINDING, _MANY, _TUNING = "Who speaks", "Finding identifiers", "Whole corpora", "For experiments"
+_SPEAKERS, _FINDING, _MANY = "Who speaks", "Finding identifiers", "Whole corpora"
 _Inputs = Annotated[
     list[Path],
     Argument(metavar="IN...", help="Recordings, folders, Kaldi folders, or Lhotse or NeMo manifests.", readable=False),
 ]
-_Device = Annotated[Device, Option(help="Where the models run.")]
 _speaking, _finding, _many = (partial(Option, rich_help_panel=panel) for panel in (_SPEAKERS, _FINDING, _MANY))
 _Workers = Annotated[
     int | None, _many(metavar="N", help="Processes, of about 3 GB each. By default one, or all that a cluster holds.")
@@ -61,18 +60,8 @@ _Language = Annotated[str, _finding(metavar="CODE", help="Any other than en need
 
 
 def _categories(given: list[str] | None) -> Sequence[str]:
-    names = ",".join(given).lower().replace(",", " ").split() if given else Settings.entities
+    names = names_in(given) if given else Settings.entities
     return CATEGORIES if names == ["all"] else names
-
-
-@contextmanager
-def _exit_on_error() -> Iterator[None]:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away, as after Ctrl-C
-    try:
-        yield
-    except (VoiceveilError, OSError) as error:
-        say_error(str(error))
-        raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
 
 
 @app.command()
@@ -130,7 +119,7 @@ def anonymize(
     workers: _Workers = None,
     ray: _Ray = None,
     time_limit: _TimeLimit = None,
-    device: _Device = Settings.device,
+    device: DeviceOption = Settings.device,
     entities: _Entities = None,
     always: _Always = None,
     never: _Never = None,
@@ -141,18 +130,18 @@ def anonymize(
         bool, Option("--allow-garbled", help=f"Speak languages besides {', '.join(SPOKEN)}, and lose many words.")
     ] = False,
     guidance: Annotated[
-        bool, Option(help="Let a transcript sharpen the words.", rich_help_panel=_TUNING)
+        bool, Option(help="Let a transcript sharpen the words.", rich_help_panel=TUNING)
     ] = Settings.guidance,
     flow_steps: Annotated[
-        int, Option(help="Steps of the content flow; 1 is plain regression.", rich_help_panel=_TUNING)
+        int, Option(help="Steps of the content flow; 1 is plain regression.", rich_help_panel=TUNING)
     ] = Settings.flow_steps,
     voice_weight: Annotated[
-        float, Option(help="From -1 to 1. Anything but 0 lets the source shape the new voice.", rich_help_panel=_TUNING)
+        float, Option(help="From -1 to 1. Anything but 0 lets the source shape the new voice.", rich_help_panel=TUNING)
     ] = Settings.voice_weight,
-    weights: Annotated[Path | None, Option(help="A folder of weights from a recipe.", rich_help_panel=_TUNING)] = None,
+    weights: WeightsOption = None,
 ) -> None:
     """Speak recordings again in voices that belong to nobody, with other names, numbers and places."""
-    with _exit_on_error(), progress_bar() as progress:
+    with exit_on_error(), progress_bar() as progress:
         settings = Settings(
             preset=preset,
             keep_columns=keep_columns or (),
@@ -200,7 +189,7 @@ def scan(
     workers: _Workers = None,
     ray: _Ray = None,
     time_limit: _TimeLimit = None,
-    device: _Device = Settings.device,
+    device: DeviceOption = Settings.device,
     entities: _Entities = None,
     always: _Always = None,
     never: _Never = None,
@@ -209,7 +198,7 @@ def scan(
     language: _Language = Settings.language,
 ) -> None:
     """Write a plan for each recording, to check and edit before `anonymize --vault` follows it."""
-    with _exit_on_error(), progress_bar() as progress:
+    with exit_on_error(), progress_bar() as progress:
         settings = Settings(
             vault=vault,
             workers=workers,
@@ -229,55 +218,21 @@ def scan(
 
 
 @app.command()
-def audit(
-    original: Annotated[Path, Argument(metavar="ORIGINAL", help="A recording, folder or data set.", readable=False)],
-    anonymized: Annotated[Path, Argument(metavar="ANONYMIZED", help="What any system made of it.", readable=False)],
-    output: Annotated[Path, Option("--output", "-o", metavar="REPORT", help="The folder for the report.")],
-    vault: Annotated[
-        Path | None, Option(help="The run's vault, which pairs new names with old, and keeps what was heard.")
-    ] = None,
-    enrol: Annotated[
-        Path | None, Option(metavar="DIR", help="ORIGINAL, anonymized again under another key. Ours is made for you.")
-    ] = None,
-    train: Annotated[
-        tuple[Path, Path] | None,
-        Option(metavar="ORIGINAL ANONYMIZED", help="Train on these other speakers, in place of cross-validation."),
-    ] = None,
-    voices: Annotated[
-        Voices | None, Option(help="Who shares a voice in another system's output. By default it is told by ear.")
-    ] = None,
-    attackers: Annotated[
-        list[str] | None, Option(metavar="A,B", help=f"Some of {', '.join(ATTACKERS)}.", show_default="all")
-    ] = None,
-    speaker_encoder: Annotated[
-        list[str] | None, Option(metavar="MODEL", help="Attack with this WeSpeaker-style ONNX model too. Repeatable.")
-    ] = None,
-    text_encoder: Annotated[
-        str, Option(metavar="MODEL", help="A sentence encoder or LUAR: a hub name or a folder.")
-    ] = AuditSettings.text_encoder,
-    recognizer: Annotated[
-        str, Option(metavar="MODEL", help="A Whisper model; best not the anonymizer's own.")
-    ] = AuditSettings.recognizer,
-    language: Annotated[str, Option(metavar="CODE", help="Of the speech.")] = AuditSettings.language,
-    device: _Device = AuditSettings.device,
+def review(
+    vault: Annotated[Path, Argument(metavar="VAULT", help="The vault of a scan, or a new folder.", readable=False)],
+    browser: Annotated[bool, Option(help="Open the page. Without, only its address is printed.")] = True,
 ) -> None:
-    """Attack anonymized speech, and report what still gives its speakers away."""
-    with _exit_on_error(), progress_bar() as progress:
-        settings = AuditSettings(
-            vault=vault,
-            enrol=enrol,
-            train=train,
-            voices=voices,
-            attackers=attackers or AuditSettings.attackers,
-            speaker_encoder=speaker_encoder or (),
-            text_encoder=text_encoder,
-            recognizer=recognizer,
-            language=language,
-            device=device,
-        )
-        found = voiceveil.audit(original, anonymized, output, settings, progress)
-    say_audit(found)
-    raise typer.Exit(1 if found.failures else 0)
+    """Check and correct the plans in a page on this machine, and hear the result."""
+
+    def ready(address: str) -> None:
+        print(f"The page is at {address}\nKeep this address to yourself. Ctrl-C stops it.", flush=True)
+
+    with exit_on_error(), suppress(KeyboardInterrupt):
+        voiceveil.review(vault, browser, ready)
+
+
+app.command()(audit)
+app.command()(utility)
 
 
 @app.command()
@@ -294,7 +249,7 @@ def forget(
             return yes or typer.confirm("Delete them for good?")
         return False
 
-    with _exit_on_error():
+    with exit_on_error():
         say_forgotten(voiceveil.forget(vault, speaker, confirm))
 
 
@@ -304,7 +259,7 @@ def models() -> None:
     from voiceveil.jobs.auditing.kit import Kit
     from voiceveil.pipeline import Pipeline
 
-    with _exit_on_error():
+    with exit_on_error():
         Pipeline(Settings(device="cpu")).load_hearing()
         Kit(AuditSettings(device="cpu"))
     print("All models are on this machine. voiceveil now works offline.")

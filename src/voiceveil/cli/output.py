@@ -10,7 +10,8 @@ import rich.progress
 from rich.console import Console
 
 from voiceveil.api import Progress
-from voiceveil.jobs.report import Audit, Report, Withdrawal
+from voiceveil.audit.trained import rows
+from voiceveil.jobs.report import Audit, Report, Utility, Withdrawal
 from voiceveil.jobs.summary import identifiers, one_line, stretches, summary
 from voiceveil.settings import Settings
 from voiceveil.wording import clock, counted
@@ -48,7 +49,7 @@ def say_scan(report: Report) -> None:
             )
         if len(report.unheard) > _MOST_LISTED:
             print(f"So is some in {len(report.unheard) - _MOST_LISTED} more recordings; their plans say where.")
-        print("Check the plans in a text editor, then run anonymize with the same --vault. Keep the vault private.")
+        print("Check them with voiceveil review, or in a text editor before anonymize. Keep the vault private.")
 
 
 def say_report(report: Report, output: Path, settings: Settings) -> None:
@@ -103,6 +104,16 @@ def say_audit(audit: Audit) -> None:
     _listed("What to do:", figures["advice"])
     _listed("Notes:", figures["notes"])
     print(f"\nThe report is {one_line(str(audit.page))}")
+
+
+def say_utility(found: Utility) -> None:
+    for failure in found.failures[:_MOST_ERRORS]:
+        say_error(f"{failure.source}: {failure.cause}")
+    for row in [("Trained on", "the original", "the anonymized", "change"), *rows(found.figures["tasks"])]:
+        print("{:42}{:22}{:22}{}".format(*row))
+    _listed("Notes:", found.figures["notes"])
+    print(f"\nThe report is {one_line(str(found.page))}")
+    print(one_line(f"Keep the vault private, as it holds spectrograms of the originals: {found.vault}"))
 
 
 def say_found(found: Withdrawal) -> None:

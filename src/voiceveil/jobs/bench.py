@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from voiceveil.errors import VoiceveilError
+from voiceveil.errors import VoiceveilError, cause_of
 from voiceveil.jobs.casting import Casting
 from voiceveil.jobs.recipe import build
 from voiceveil.jobs.space import FULL
@@ -73,7 +73,6 @@ class Bench:
         return Note("ready", value=self.pipeline.files_at_once)
 
     def _attempt(self, call: Call) -> Note:
-        """Never with the message of an unexpected error, which could quote what was said."""
         told = 0.0
 
         def advance(share: float) -> None:
@@ -86,14 +85,12 @@ class Bench:
 
         try:
             return Note("done", call.number, call.job(self, *call.arguments, advance))
-        except VoiceveilError as error:
-            return Note("failed", call.number, str(error))
         except OSError as error:
             if error.errno in FULL:
                 return Note("fatal", call.number, OSError(error.errno, error.strerror))
             return Note("failed", call.number, f"its output cannot be written ({error.strerror})")
         except Exception as error:
-            return Note("failed", call.number, f"internal error ({type(error).__name__})")
+            return Note("failed", call.number, cause_of(error))
 
 
 def pipeline_for(settings: Settings) -> Any:

@@ -8,10 +8,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from voiceveil.jobs.ledger import Ledger
 from voiceveil.jobs.reel import Reel
 from voiceveil.jobs.tasks import Task
 from voiceveil.media.read import Part
-from voiceveil.plan import Cast, Turn
+from voiceveil.plan import NAMELESS, Cast, Turn
 from voiceveil.settings import Settings
 from voiceveil.vault import Vault
 
@@ -24,9 +25,20 @@ def _name(sharing: str | None, digest: str, label: str | None, place: int) -> st
     """Part of the stored format: it seeds the voice. `place` counts a recording's speakers that have no label."""
     if sharing == "one":
         return "one"
+    if label and label.startswith(NAMELESS):
+        return _name(sharing, digest, None, int(label.removeprefix(NAMELESS)) - 1)
     if sharing == "per-speaker" and label:
         return f"speaker/{label}"
     return f"file/{digest}" + (f"/{place}" if place and sharing == "per-speaker" else "")
+
+
+def rolls_of(ledger: Ledger) -> dict[str, int]:
+    """The draws that a person has chosen."""
+    return {name: number for name, number in ledger.entries("voice").items() if number is not None}
+
+
+def draws_of(vault: Vault, ledger: Ledger) -> dict[str, int]:
+    return vault.draws() | rolls_of(ledger)
 
 
 @dataclass(frozen=True)
@@ -43,8 +55,16 @@ class Roles:
 class Roster:
     """A run's speakers. Labelled ones are cast first and for good, whatever the order of the files."""
 
-    def __init__(self, tasks: Sequence[Task], settings: Settings, vault: Vault) -> None:
-        self._settings, self._vault, self._draws = settings, vault, vault.draws()
+    def __init__(self, tasks: Sequence[Task], settings: Settings, vault: Vault, ledger: Ledger) -> None:
+        self._settings, self._vault, self._draws, self._rolls = (
+            settings,
+            vault,
+            draws_of(vault, ledger),
+            rolls_of(ledger),
+        )
+        self._nameless = defaultdict[str, set[str]](set)  # by digest, those who have a draw already
+        for name in (name for name in self._draws if name.startswith("file/")):
+            self._nameless[name.split("/")[1]].add(name)
         reels: dict[str, list[Reel]] = defaultdict(list)
         met: dict[str, set[str]] = defaultdict(set)
         for task in tasks:
@@ -71,9 +91,19 @@ class Roster:
         self._vault.remember_draws(draws)
         self._draws |= draws
 
+    def _among(self, draws: dict[str, int], task: Task) -> dict[str, int]:
+        names = (
+            self._names(task, task.labels) | self._names(task, {None}) | self._nameless.get(task.source.digest, set())
+        )
+        return {name: draws[name] for name in sorted(names) if name in draws}
+
+    def rolled(self, task: Task) -> dict[str, int]:
+        """Those of its voices that a person has chosen."""
+        return self._among(self._rolls, task) if self._rolls else {}
+
     def roles(self, task: Task) -> Roles:
         names = self._names(task, task.labels)
-        draws, recordings = {n: self._draws[n] for n in names if n in self._draws}, names | self._names(task, {None})
+        draws, recordings = self._among(self._draws, task), names | self._names(task, {None})
         # With any label, a recording counts as one speaker's. In this preset, the label does not reach the voice.
         label = "utterance" if self._settings.challenge else task.label
         return Roles(task.source.digest, label, task.turns, draws, self._recordings(recordings))
@@ -104,34 +134,39 @@ class Casting:
         for name, others in met.items():
             advance(0)
             cast = [self._voice(other, draws[other], recordings.get(other, ())) for other in others & draws.keys()]
-            draws[name] = self._unlike(name, cast, recordings.get(name, ()))
+            draws[name] = self.unlike(name, cast, recordings.get(name, ()))
         return {name: draws[name] for name in met}
+
+    def voice(self, roles: Roles, name: str, number: int) -> Any:
+        return self._voice(name, number, _heard(roles, name))
+
+    def draws(self, roles: Roles, labels: list[str | None]) -> list[tuple[str, int]]:
+        """The name of each speaker's voice, and its draw."""
+        names = [_name(self._sharing, roles.digest, own, labels[:n].count(None)) for n, own in enumerate(labels)]
+        found = {name: roles.draws[name] for name in names if name in roles.draws}
+        with self._lock:
+            for name in (name for name in names if name not in found):
+                found[name] = self.unlike(name, [self.voice(roles, *own) for own in found.items()], _heard(roles, name))
+        return [(name, found[name]) for name in names]
 
     def cast(self, roles: Roles, used: set[str]) -> Cast:
         """The names of the voices that are asked for are added to `used`."""
 
-        def heard(name: str) -> Recordings:
-            return roles.recordings.get(name) or roles.recordings.get(name.rpartition("/")[0], ())
-
         def voices(labels: list[str | None]) -> list[Any]:
-            names = [_name(self._sharing, roles.digest, own, labels[:n].count(None)) for n, own in enumerate(labels)]
-            with self._lock:
-                found = {n: self._voice(n, roles.draws[n], heard(n)) for n in names if n in roles.draws}
-                for name in names:
-                    if name not in found:
-                        found[name] = self._voice(
-                            name, self._unlike(name, list(found.values()), heard(name)), heard(name)
-                        )
-            used.update(names)
-            return [found[name] for name in names]
+            used.update(dict(draws := self.draws(roles, labels)))
+            return [self.voice(roles, *own) for own in draws]
 
         return Cast(voices, roles.label, roles.turns)
 
-    def _unlike(self, name: str, others: Sequence[Any], heard: Recordings) -> int:
-        """The first of a name's voices that is clearly none of the others, or else the one that is least like any."""
+    def unlike(self, name: str, others: Sequence[Any], heard: Recordings, first: int = 0) -> int:
+        """The next of a name's voices that is clearly none of the others, or else the one that is least like any."""
         distances = []
         for number in range(_DRAWS if others and hasattr(others[0], "distance") else 0):  # McAdams' are mere numbers
-            distances.append(min(map(self._voice(name, number, heard).distance, others)))
+            distances.append(min(map(self._voice(name, first + number, heard).distance, others)))
             if distances[-1] >= 1:
                 break
-        return distances.index(max(distances)) if distances else 0
+        return first + (distances.index(max(distances)) if distances else 0)
+
+
+def _heard(roles: Roles, name: str) -> Recordings:
+    return roles.recordings.get(name) or roles.recordings.get(name.rpartition("/")[0], ())

@@ -14,7 +14,7 @@ from voiceveil.jobs.report import Withdrawal
 from voiceveil.jobs.shelf import place_of, plan_files
 from voiceveil.jobs.sources import enrolled
 from voiceveil.jobs.status import mark_withdrawn
-from voiceveil.vault import AUDITS, KEY_FILE, Vault
+from voiceveil.vault import AUDITS, DROPPED, KEY_FILE, MODELS, REVIEW, Vault
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,15 @@ def forget(folder: Path, speaker: str, confirm: Callable[[Withdrawal], bool]) ->
         raise UsageError(f"{folder} is not a vault")
     vault = Vault.open(folder)
     with closing(Ledger(folder)) as ledger, ExitStack() as locks:
-        # A run or an audit that is under way could make more.
-        for run in sorted([*folder.glob("runs/*/"), *folder.glob(f"{AUDITS}/")]):
+        # Whatever is under way could make more.
+        for run in sorted(
+            [
+                *folder.glob("runs/*/"),
+                *folder.glob(f"{AUDITS}/"),
+                *folder.glob(f"{MODELS}/"),
+                *folder.glob(f"{REVIEW}/"),
+            ]
+        ):
             locks.enter_context(locked(run))
         found = _find(folder, ledger, named := vault.sources(), speaker)
         records = {(scope, t): r for scope in ledger.scopes("output") for t, r in records_of(ledger, scope).items()}
@@ -88,7 +95,7 @@ def _find(folder: Path, ledger: Ledger, named: dict[str, str], speaker: str) -> 
 
 
 def _private(folder: Path, found: _Found) -> list[Path]:
-    """Their plans and turns, and what audits have heard of them."""
+    """Their plans and turns, what was heard of them, any model that may have, and recordings that were dropped."""
     places, contents = set(map(place_of, found.sources)), {digest[:16] for digest, _ in found.recordings}
     plans = [path for path, place, content in plan_files(folder) if content in contents or place in places]
     endings = {digest[:8].encode() for digest, _ in found.recordings}
@@ -97,4 +104,6 @@ def _private(folder: Path, found: _Found) -> list[Path]:
         for path in sorted(folder.glob("turns/*.rttm"))
         if endings & {word.rpartition(b"-")[2] for word in path.read_bytes().split()}
     ]
-    return [*plans, *turns, *(path for own in sorted(contents) for path in sorted(folder.glob(f"{AUDITS}/{own}/*")))]
+    heard = [path for own in sorted(contents) for path in sorted(folder.glob(f"{AUDITS}/{own}/*"))]
+    copies = [own for own in map(Path, sorted(found.sources)) if own.is_relative_to(folder.resolve() / DROPPED)]
+    return [*plans, *turns, *heard, *sorted(folder.glob(f"{MODELS}/*/*")), *filter(Path.exists, copies)]

@@ -12,7 +12,20 @@ from typing import Any, Literal
 from voiceveil.errors import UsageError, VoiceveilError
 
 FILE = "ledger.sqlite"
-Kind = Literal["hash", "source", "output", "row", "form", "manifest", "settled", "rendering"]
+Kind = Literal[
+    "hash",
+    "source",
+    "output",
+    "row",
+    "form",
+    "manifest",
+    "settled",
+    "rendering",
+    "request",
+    "origin",
+    "voice",
+    "checked",
+]
 _PATIENCE = 120  # seconds to wait for another run's entry
 
 
@@ -38,9 +51,16 @@ class Ledger:
             found = self._base.execute("SELECT DISTINCT scope FROM entries WHERE kind = ?", (kind,))
             return [os.fsdecode(scope) for (scope,) in found]
 
-    def entries(self, kind: Kind, scope: str = "") -> dict[str, Any]:
+    def get(self, kind: Kind, scope: str, key: str) -> Any:
         with self._explained():
-            query = "SELECT key, value FROM entries WHERE kind = ? AND scope = ?"
+            query = "SELECT value FROM entries WHERE kind = ? AND scope = ? AND key = ?"
+            found = self._base.execute(query, (kind, os.fsencode(scope), os.fsencode(key))).fetchone()
+            return json.loads(found[0]) if found else None
+
+    def entries(self, kind: Kind, scope: str = "") -> dict[str, Any]:
+        """The latest last."""
+        with self._explained():
+            query = "SELECT key, value FROM entries WHERE kind = ? AND scope = ? ORDER BY rowid"
             return {os.fsdecode(k): json.loads(v) for k, v in self._base.execute(query, (kind, os.fsencode(scope)))}
 
     def put(self, kind: Kind, scope: str, entries: Mapping[str, Any]) -> None:

@@ -18,14 +18,14 @@ from voiceveil.jobs.ledger import Ledger
 from voiceveil.jobs.recipe import local_model, mark
 from voiceveil.jobs.shelf import Shelf
 from voiceveil.jobs.sources import Source
-from voiceveil.plan import Channels, Plan, Plans
+from voiceveil.plan import Plan, Plans
 from voiceveil.planfile import Stored
 from voiceveil.settings import Settings
 from voiceveil.vault import Vault
 from voiceveil.words.find import Known
 from voiceveil.words.lists import Lists
 from voiceveil.words.numbers import number_words
-from voiceveil.words.surrogates import choose, outline, without_secrets
+from voiceveil.words.surrogates import choose, label_of, outline, without_secrets
 
 
 class Planner:
@@ -148,23 +148,18 @@ class Planner:
             self._claimed.discard(digest)
 
     def _draw(self) -> None:
-        lanes = {_label(digest, lane): plan for digest, own in self._outlines.items() for lane, plan in own.items()}
+        lanes = {label_of(digest, lane): plan for digest, own in self._outlines.items() for lane, plan in own.items()}
         if not (undrawn := [digest for digest, own in self._outlines.items() if _lack_surrogates(own.values())]):
             return
         chosen = choose(lanes, self._vault.surrogate_seed)
         for digest in undrawn:
-            self._outlines[digest] = {lane: chosen[_label(digest, lane)] for lane in self._outlines[digest]}
+            self._outlines[digest] = {lane: chosen[label_of(digest, lane)] for lane in self._outlines[digest]}
             if digest not in self._edited:
                 self._change(digest, lambda plans: plans, always=True)
 
 
 def _lack_surrogates(plans: Iterable[Plan]) -> bool:
     return any(edit.surrogate is None for plan in plans for edit in plan.edits)
-
-
-def _label(digest: str, lane: Channels) -> str:
-    """Seeds the surrogates that depend on their place."""
-    return "/".join(map(str, (digest, *lane)))
 
 
 def _fingerprint(settings: Settings, lists: Lists) -> str:

@@ -54,3 +54,11 @@ class Audit:
     speakers: list[str]  # their labels, likewise
     failures: list[Failure]
     vault: Path | None
+
+
+@dataclass(frozen=True)
+class Utility:
+    figures: dict[str, Any]  # as in utility.json
+    page: Path
+    failures: list[Failure]
+    vault: Path  # which has the checkpoints

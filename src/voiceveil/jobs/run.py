@@ -77,7 +77,7 @@ class _Run:
         self._crew, self._status, self._receipts = crew, status, dict[int, work.Receipt]()
         self._origins = {own: os.path.realpath(own.manifest) for own in listing.datasets}
         self._delivery = Delivery(to.vault, ledger, to.scope, drafts, settings.transcript)
-        self._manifests, self._roster = Manifests(ledger, to.scope, drafts), Roster(tasks, settings, to.vault)
+        self._manifests, self._roster = Manifests(ledger, to.scope, drafts), Roster(tasks, settings, to.vault, ledger)
         self._planner, self._counts = None, {"resumed": 0, "set_aside": 0, "left": 0}
         if settings.words != "keep":
             from voiceveil.jobs.plans import Planner
@@ -115,7 +115,16 @@ class _Run:
     def _mark(self, task: Task, own: str) -> str:
         source = task.source
         words = (self._planner.checksums[source.digest], source.passages) if self._planner else None
-        return mark(own, source.digest, task.label, task.turns, task.plain, words, self._roster.shaping(task))
+        return mark(
+            own,
+            source.digest,
+            task.label,
+            task.turns,
+            task.plain,
+            words,
+            self._roster.shaping(task),
+            self._roster.rolled(task),
+        )
 
     def _clear(self, busy: bool) -> None:
         if busy:

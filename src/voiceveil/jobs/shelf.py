@@ -8,8 +8,8 @@ from pathlib import Path
 from voiceveil import planfile
 from voiceveil.jobs.sources import Source
 from voiceveil.media.read import WHOLE
+from voiceveil.plan import Turn
 from voiceveil.planfile import Stored
-from voiceveil.words.surrogates import without_secrets
 
 
 def plan_files(vault: Path) -> list[tuple[Path, str, str]]:
@@ -42,10 +42,16 @@ class Shelf:
         """The plan of what was in its place."""
         return self._by_place.get(_place(source))
 
+    def turns(self, source: Source) -> list[Turn]:
+        """Those that a person has corrected."""
+        return list(planfile.turns_in(path)) if (path := self.path(source)) else []
+
     def get(self, source: Source) -> Stored:
         return planfile.load(path) if (path := self.path(source)) else self._held[source.digest]
 
     def put(self, source: Source, stored: Stored) -> None:
+        from voiceveil.words.surrogates import without_secrets  # slow to load, and a run may keep all words
+
         plans = without_secrets(stored.plans)
         if self._vault:
             new = self._vault / "plans" / f"{source.stem}-{_place(source)}-{source.digest[:16]}.txt"

@@ -1,4 +1,4 @@
-"""What an audit has heard, kept in the vault so that the next one need not listen again."""
+"""What has been heard in a recording, kept in the vault so that nothing need listen to it again."""
 
 import json
 from collections.abc import Callable
@@ -6,8 +6,9 @@ from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
 
 from voiceveil.atomic import replacing
 from voiceveil.jobs.recipe import mark
@@ -17,6 +18,7 @@ from voiceveil.vault import AUDITS
 
 _ARRAYS = [field.name for field in fields(Profile) if field.name != "words"]
 
+Arrays = dict[str, np.ndarray]
 Heard = tuple[list[Profile], Any]  # and whatever else was found, as JSON
 
 
@@ -25,30 +27,36 @@ class Store:
         """`models` is a hash of all that listens."""
         self._vault, self._models = vault, models
 
-    def get(self, digest: str, key: Any, hear: Callable[[], Heard]) -> Heard:
+    def _path(self, digest: str, key: Any) -> Path:
         """Everything about one source is in one folder, for the day that its speaker withdraws."""
+        return Path(self._vault or "", AUDITS, digest[:16], f"{mark(self._models, key)}.safetensors")
+
+    def kept(self, digest: str, key: Any) -> Arrays | None:
+        try:
+            return load_file(self._path(digest, key))
+        except (FileNotFoundError, SafetensorError):
+            return None
+
+    def arrays(self, digest: str, key: Any, hear: Callable[[], Arrays]) -> Arrays:
         if not self._vault:
             return hear()
-        path = self._vault / AUDITS / digest[:16] / f"{mark(self._models, key)}.safetensors"
-        try:
-            return _load(path)
-        except (FileNotFoundError, SafetensorError):
-            _save(path, heard := hear())
-            return heard
+        if (found := self.kept(digest, key)) is not None:
+            return found
+        found = {name: np.ascontiguousarray(own) for name, own in hear().items()}
+        with replacing(self._path(digest, key)) as draft:
+            draft.touch(0o600)
+            draft.write_bytes(save(found))
+        return found
 
+    def get(self, digest: str, key: Any, hear: Callable[[], Heard]) -> Heard:
+        def packed() -> Arrays:
+            profiles, rest = hear()
+            text = json.dumps([[list(map(astuple, own.words)) for own in profiles], rest])
+            arrays = {f"{n}/{name}": getattr(own, name) for n, own in enumerate(profiles) for name in _ARRAYS}
+            return arrays | {"heard": np.frombuffer(text.encode(), np.uint8)}
 
-def _load(path: Path) -> Heard:
-    with safe_open(path, "np") as file:
-        words, rest = json.loads(file.metadata()["heard"])
+        words, rest = json.loads((arrays := self.arrays(digest, key, packed))["heard"].tobytes())
         return [
-            Profile(**{name: file.get_tensor(f"{n}/{name}") for name in _ARRAYS}, words=[Word(*word) for word in own])
+            Profile(**{name: arrays[f"{n}/{name}"] for name in _ARRAYS}, words=[Word(*word) for word in own])
             for n, own in enumerate(words)
         ], rest
-
-
-def _save(path: Path, heard: Heard) -> None:
-    profiles, rest = heard
-    arrays = {f"{n}/{name}": getattr(own, name) for n, own in enumerate(profiles) for name in _ARRAYS}
-    with replacing(path) as draft:
-        draft.touch(0o600)
-        draft.write_bytes(save(arrays, {"heard": json.dumps([[list(map(astuple, p.words)) for p in profiles], rest])}))

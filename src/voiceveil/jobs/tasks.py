@@ -12,6 +12,8 @@ from voiceveil.jobs.labels import given_turns, listed_speakers
 from voiceveil.jobs.layout import Layout, Sheet, by_utterance
 from voiceveil.jobs.ledger import Ledger
 from voiceveil.jobs.report import Failure
+from voiceveil.jobs.requests import remember
+from voiceveil.jobs.shelf import Shelf
 from voiceveil.jobs.sources import Source, find_sources, withdrawal
 from voiceveil.media.formats import FORMATS, extension
 from voiceveil.media.output import Plain
@@ -77,13 +79,17 @@ def plan_tasks(
     sources, failures = find_sources(listing, ledger, withdrawn)
     listed = settings.voices == "per-speaker" and settings.voice != "keep"
     rttm, tasks = given_turns(sources, Path(settings.rttm)) if settings.rttm else None, []
+    shelf, given = Shelf(to.vault.folder if settings.words != "keep" else None), []
     for number, source in enumerate(sources):
+        corrected = shelf.turns(source)
         label, turns = listed_speakers(source, bool(settings.keep_speaker)) if listed else (None, None)
         try:
             if rttm:
                 if not (turns := rttm[number]):
                     raise VoiceveilError(f"{settings.rttm} has no turns for it")
                 label = None
+            given.append((source, label, turns))
+            label, turns = (None, corrected) if corrected else (label, turns)
             if len(labels := {turn.speaker for turn in turns or []}) > MOST_SPEAKERS:
                 raise VoiceveilError(f"it is given more than the limit of {MOST_SPEAKERS} speakers")
             if cause := withdrawal(labels, withdrawn):
@@ -98,6 +104,8 @@ def plan_tasks(
         tasks.append(Task(source, target, name, label, turns, layout.plain(source), sheet))
     _check_kept(settings.kept, tasks)
     _refuse_overwrites(tasks, listing, to, settings)
+    if to.vault.folder and settings.words != "keep":
+        remember(ledger, inputs, to.output, settings, given)
     return listing, tasks, failures
 
 

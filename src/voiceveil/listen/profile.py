@@ -1,8 +1,9 @@
 """What an attacker hears in an utterance: its voice, its manner and its words."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -31,6 +32,7 @@ from voiceveil.weights import SHIPPED
 # A second front end, which the anonymizer was not built on. In both, these layers hold the most of a speaker.
 _WHISPER, _WHISPER_LAYERS, _OWN_LAYERS = "openai/whisper-small", (3, 4), (3, 4)
 _LONGEST = 24 * FRAME_RATE
+_STEP = 4  # frames
 _AUDIBLE = 1 / 300  # of the active power
 
 
@@ -44,6 +46,9 @@ class Profile:
     rhythm: Floats
     pitch: Floats  # per tick
     words: list[Word]
+    # Only for the attackers that need them, since these grow with the utterance. Both leave out what is not audible.
+    frames: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # the layers, 10 times a second
+    bands: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # a spectrogram, per frame
 
     @property
     def text(self) -> str:
@@ -51,12 +56,22 @@ class Profile:
 
 
 class Profiler:
-    def __init__(self, backend: Backend, recognizer: Recognizer | None, others: Sequence[WeSpeaker] = ()) -> None:
-        self._device, self._recognizer, self._others = backend.device, recognizer, others
+    def __init__(
+        self,
+        backend: Backend,
+        recognizer: Recognizer | None,
+        others: Sequence[WeSpeaker] = (),
+        narrow: Callable[[Tensor], Tensor] | None = None,
+        weights: Path = SHIPPED,
+    ) -> None:
+        """Frames are kept if there is a map to `narrow` their layers. `weights` has the ECAPA head."""
+        self._device, self._recognizer, self._others, self._narrow = backend.device, recognizer, others, narrow
         ear, self._tokenizer = Ear.load(SHIPPED).to(self._device), Tokenizer.load(SHIPPED).to(self._device)
-        self._head = Voiceprint.load(SHIPPED).to(self._device)
+        self._head = Voiceprint.load(weights).to(self._device)
         backend.adopt(ear.blocks, self._tokenizer.blocks, self._head.blocks, self._head.join, self._head.attend)
-        layers = self._tokenizer.settings.layers, self._head.settings.layers, _OWN_LAYERS
+        head = self._head.settings
+        self._second = None if head.encoder == ear.settings.encoder else Encoder(head.encoder, head.layers, backend)
+        layers = self._tokenizer.settings.layers, [] if self._second else head.layers, _OWN_LAYERS
         self._encoder = Encoder(ear.settings.encoder, [layer for own in layers for layer in own], backend, ear)
         self._widths = [len(own) * ear.settings.output_width for own in layers]
         folder = hub.fetch(_WHISPER, ("config.json", "model.safetensors"))
@@ -69,7 +84,7 @@ class Profiler:
         powers, pitch = power(clip), track_pitch(clip)
         chunks, words = cut(powers[::TICKS_PER_FRAME], _LONGEST, 0), []
         parts = [self._hear(clip[chunk.start * LISTEN_HOP : chunk.stop * LISTEN_HOP]) for chunk in chunks]
-        sums, layers, audible, phones, said = zip(*parts, strict=True)
+        sums, layers, audible, phones, said, steps = zip(*parts, strict=True)
         for chunk, own in zip(chunks, said, strict=True):
             shift = chunk.start / FRAME_RATE
             words += [replace(word, start=word.start + shift, end=word.end + shift) for word in own]
@@ -83,14 +98,16 @@ class Profiler:
             rhythm(joint),
             pitch,
             words,
+            *(torch.cat(own).half().cpu().numpy() for own in zip(*steps, strict=True)),
         )
 
-    def _hear(self, clip: Floats) -> tuple[Tensor, Tensor, int, Ints, list[Word]]:
+    def _hear(self, clip: Floats) -> tuple[Tensor, Tensor, int, Ints, list[Word], list[Tensor]]:
         powers = power(clip)[::TICKS_PER_FRAME]
         audible = torch.from_numpy(powers >= min(_AUDIBLE * active_power(powers), powers.max())).to(self._device)
         late, early, own = self._encoder([clip])[0].float().split(self._widths, dim=1)
         ((_, scores),) = self._tokenizer.tokenize([late])
-        features = self._head(spectrogram(torch.from_numpy(clip).to(self._device)[None]), early[None])
+        bands = spectrogram(torch.from_numpy(clip).to(self._device)[None])
+        features = self._head(bands, (self._second([clip])[0].float() if self._second else early)[None])
         states = list(self._whisper(prepared(clip).to(self._device)[None]))
         second = at_frame_rate(joined(states, _WHISPER_LAYERS), len(own))[0]
         layers = F.normalize(torch.cat([own, second], dim=1).unflatten(1, (-1, states[0].shape[2])), dim=2)
@@ -99,4 +116,8 @@ class Profiler:
             heard = self._recognizer([clip])[0]
             words = as_spoken(scores, heard.words) if heard.language == "en" else heard.words
         sums = self._head.sums(features, audible[None, None])[0, 0]
-        return sums, layers[audible].sum(0), int(audible.sum()), phones, words
+        steps = []
+        if self._narrow:
+            means = F.avg_pool1d(layers[audible].permute(1, 2, 0), _STEP, ceil_mode=True).permute(2, 0, 1)
+            steps = [self._narrow(means.cpu()), F.avg_pool2d(bands, TICKS_PER_FRAME)[0, audible]]
+        return sums, layers[audible].sum(0), int(audible.sum()), phones, words, steps

@@ -20,7 +20,7 @@ from voiceveil.words.numbers import number_words, runs_of, symbols_in
 from voiceveil.words.rules import STREETS, by_rule
 from voiceveil.words.text import CALENDAR, FUNCTION_WORDS, TITLES, Phrase, Span, Text, phrase_of
 
-_MARGIN = 0.25  # seconds that an edit reaches into a pause, for the faint start or end of a word
+MARGIN = 0.25  # seconds that an edit reaches into a pause, for the faint start or end of a word
 _NAMES = ("person", "place", "organization", "misc", "address")
 _NUMBERS = ("phone", "card", "number", "postcode", "spelling")
 _LEAST_SYMBOLS = 3
@@ -223,11 +223,11 @@ def _edited(plan: Plan, owners: Sequence[int | None], spans: Sequence[Span]) -> 
         elif owner is not None:
             after = words[stop].start if stop < len(words) else plan.seconds
             if stop < len(words) and owners[stop] is not None:  # two edits share the pause between them
-                end = after = min((end + after) / 2, end + _MARGIN)
+                end = after = min((end + after) / 2, end + MARGIN)
             if not first or owners[first - 1] is None:
                 before = min(before, start)
             left, right = plan.room(start, end)
-            start, end = max(start - _MARGIN, before, left), max(end, min(end + _MARGIN, after, right))
+            start, end = max(start - MARGIN, before, left), max(end, min(end + MARGIN, after, right))
             edits.append(Edit(round(start, 3), round(max(start, end), 3), spans[owner].category, said, None))
         before = end
     stay = [word for word, owner in zip(words, owners, strict=True) if owner is None]

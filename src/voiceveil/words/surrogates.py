@@ -8,10 +8,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from random import Random
 
-from voiceveil.plan import Edit, Plan, Plans
+from voiceveil.plan import Channels, Edit, Plan, Plans
 from voiceveil.speech.lexicon import pronounce, sounds
 from voiceveil.words import figures
 from voiceveil.words.likeness import Spellings, alike
@@ -64,6 +64,32 @@ def choose(plans: Mapping[str, Plan], seed: Callable[[str], int]) -> dict[str, P
     }
 
 
+def label_of(digest: str, lane: Channels) -> str:
+    """Of a plan, for `choose`. It seeds the surrogates that depend on their place."""
+    return "/".join(map(str, (digest, *lane)))
+
+
+def following(edit: Edit, old: Edit, new: str) -> str | None:
+    """The edit's surrogate once `old` has a `new` one; None if it is of something else. Names follow one by one."""
+    new, names, own = _ENDING.sub("", new), _names(old.text), _names(edit.text)
+    if _entity(edit) == _entity(old) if edit.text else edit.surrogate == old.surrogate != "":
+        return _fitted(new, edit)
+    if not {edit.kind, old.kind} <= set(_PEOPLE) or len(names) != len(new.split()) or set(own).isdisjoint(names):
+        return None
+    words = dict(zip(own, _ENDING.sub("", edit.surrogate or "").split(), strict=False)) | dict(
+        zip(names, new.split(), strict=True)
+    )
+    return _fitted(" ".join(words[name] for name in own if name in words), edit) if edit.surrogate else None
+
+
+def _fitted(new: str, edit: Edit) -> str:
+    """With as many of its words as there is time for, and the ending of what was said."""
+    words, ending = new.split(), _ENDING.search(edit.text)
+    while len(words) > 1 and sum(map(_length, words)) > int((edit.end - edit.start) / _PHONE_SECONDS):
+        words.pop()
+    return " ".join(words).rstrip(",") + (ending[1] + ending[2].strip("\"”’')") if ending and words else "")
+
+
 def _names(said: str) -> list[str]:
     return [name for word in said.split() if (name := "".join(phrase_of(word)))]
 
@@ -75,6 +101,7 @@ def _entity(edit: Edit) -> tuple[str, str]:
     return edit.kind, " ".join(sorted(atoms) if edit.kind == "birth" else atoms)
 
 
+@lru_cache(100_000)
 def _length(written: str) -> int:
     return len(sounds(written))
 
@@ -87,7 +114,6 @@ class _Chooser:
         edits = [(plan, edit) for plan in plans for edit in plan.edits if edit.text]
         real = Spellings(word for _, edit in edits for word in phrase_of(edit.text))
         self._is_real = cache(lambda entry: bool(real.near(entry.lower())))
-        self._pool_length = cache(_length)
         for plan, edit in edits:
             if edit.kind in _PEOPLE:
                 for name, role in _roles(plan, edit):
@@ -119,11 +145,7 @@ class _Chooser:
                 rng = Random(self._seed(place if is_secret(edit) else "/".join(entity)))
                 self._chosen[entity] = self._thing(edit, rng)
             new = self._chosen[entity]
-        words = new.split()
-        while len(words) > 1 and sum(map(self._pool_length, words)) > room:
-            words.pop()
-        ending = _ENDING.search(edit.text)
-        return " ".join(words).rstrip(",") + (ending[1] + ending[2].strip("\"”’')") if ending and words else "")
+        return _fitted(new, edit)
 
     def _name(self, name: str) -> str:
         if ("name", name) not in self._chosen:
@@ -151,7 +173,7 @@ class _Chooser:
         length, entries = max(length or _length(old), 4), pool(source)
 
         def unfitness(entry: str) -> tuple[bool, bool, bool, int]:
-            misfit = max(0, abs(self._pool_length(entry) - length) - 1)
+            misfit = max(0, abs(_length(entry) - length) - 1)
             near = entry.lower() in old or any(alike(entry.lower(), word) for word in old.split())
             return near, self._is_real(entry), entry in self._used, misfit
 

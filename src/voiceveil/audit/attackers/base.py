@@ -1,5 +1,6 @@
 """What every attacker is, and what it is given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from torch import Tensor, nn
@@ -7,6 +8,8 @@ from torch.nn import functional as F
 
 from voiceveil.audit.lens import Lenses
 from voiceveil.audit.views import Sets
+
+Widths = Callable[[str], int]  # of a cue, or of the steps that `View.clips` gives
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +21,11 @@ class Seen:
     _pooled: dict[str, Tensor] = field(default_factory=dict)
     _each: dict[str, Tensor] = field(default_factory=dict)
 
+    @property
+    def present(self) -> Tensor:
+        """(sets, utterances): false where a set has no more."""
+        return self.sets.members >= 0
+
     def pooled(self, cue: str) -> Tensor:
         """(sets, width)"""
         if cue not in self._pooled:
@@ -27,9 +35,9 @@ class Seen:
     def each(self, cue: str) -> Tensor:
         """(sets, utterances, width), with zeros where a set has no more."""
         if cue not in self._each:
-            needed, places = (members := self.sets.members).unique(return_inverse=True)
+            needed, places = self.sets.members.unique(return_inverse=True)
             rows = F.normalize(self.sets.view.singles(cue)[needed] @ self.lenses[cue])
-            self._each[cue] = rows[places] * (members >= 0)[..., None]
+            self._each[cue] = rows[places] * self.present[..., None]
         return self._each[cue]
 
 
@@ -39,3 +47,10 @@ class Attacker(nn.Module):
     def __init__(self, *cues: str) -> None:
         super().__init__()
         self.cues = cues
+
+
+class Network(Attacker):
+    """One with thousands of parameters. It learns from random batches, and first from original speech."""
+
+    UTTERANCES = 5  # a side, in training
+    EFFORT = 1  # times the course's steps

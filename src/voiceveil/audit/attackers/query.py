@@ -16,5 +16,5 @@ class QueryAttention(Attacker):
     def forward(self, seen: Seen) -> Tensor:
         heads = seen.each("voice").unflatten(2, self.query.shape)
         scores = (heads * self.query).sum(3) / (_TEMPERATURE * self.query.shape[1] ** 0.5)
-        weights = scores.masked_fill(seen.sets.members[..., None] < 0, -torch.inf).softmax(1)
+        weights = scores.masked_fill(~seen.present[..., None], -torch.inf).softmax(1)
         return (weights[..., None] * heads).sum(1).flatten(1)

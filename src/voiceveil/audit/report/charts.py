@@ -1,4 +1,4 @@
-"""The page's charts: EER against speech, DET curves, maps of the speakers, and the radar."""
+"""The page's charts: EER against speech, DET curves, maps of the speakers, and the radar's spokes."""
 
 from collections.abc import Sequence
 from typing import get_args
@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from voiceveil.audit.examine import Examination, Group
 from voiceveil.audit.findings import Attack, Cue, Evidence, Threat
 from voiceveil.audit.metrics import errors
-from voiceveil.audit.report.svg import COLOURS, Axis, Line, legend, plot, radar, scatter
+from voiceveil.audit.report.svg import COLOURS, Axis, Line, legend, plot, scatter
 from voiceveil.audit.verdict import CUES
 
 _KINDS: dict[str, set[Cue] | None] = {name: {cue} for cue, name in CUES.items()} | {"strongest of all": None}
@@ -81,8 +81,8 @@ def speaker_maps(group: Group) -> str:
     return _row(figures)
 
 
-def profile(evidence: Evidence) -> str:
-    """F3-VA's radar chart. A spoke that lacks a figure for either side is left out."""
+def radar_of(evidence: Evidence) -> dict[str, list[float]]:
+    """The spokes of F3-VA's chart, before and after, from 0 to 1. One that lacks either figure is left out."""
 
     def eers(*cues: Cue) -> list[float | None]:
         sides = evidence.strongest("control", cues=set(cues)), evidence.strongest(cues=set(cues))
@@ -98,11 +98,8 @@ def profile(evidence: Evidence) -> str:
         "Distinct voices": ((0, own.distinctiveness), -15, 0),
         "Emotion": ((own.emotion_uar.original, own.emotion_uar.anonymized), 0, 100),
     }
-    known = {
-        name: (np.array(both) - low) / (high - low) for name, (both, low, high) in spokes.items() if None not in both
+    return {
+        name: ((np.array(both) - low) / (high - low)).clip(0, 1).round(3).tolist()
+        for name, (both, low, high) in spokes.items()
+        if None not in both
     }
-    if len(known) < 3:
-        return ""
-    colours = {"original": COLOURS[7], "anonymized": COLOURS[0]}
-    shapes = dict(zip(colours.values(), np.array(list(known.values())).T.tolist(), strict=True))
-    return legend(colours) + _row([radar("Further out is better", list(known), shapes)])

@@ -1,19 +1,16 @@
-"""The report as one page for a privacy officer. It has no script, and loads nothing."""
+"""The report as one page for a privacy officer."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from html import escape
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
-from importlib.resources import files
-from itertools import islice
 from typing import get_args
 
 from voiceveil.audit.examine import Examination
 from voiceveil.audit.findings import Attack, Change, Evidence, Judgement, Threat
 from voiceveil.audit.report import charts
+from voiceveil.audit.report.html import bullets, document, folded, table, tag
 from voiceveil.audit.verdict import CUES, KNOWING, passes
 from voiceveil.wording import clock, counted
 
-_MOST_ROWS = 200
 _LIMITS = (
     "An audit can show that something leaks. It cannot show that nothing does, and no regulator has certified its "
     "figures.",
@@ -21,25 +18,6 @@ _LIMITS = (
     "speaker, may do better. The figures cannot be compared with those of the VoicePrivacy challenge.",
     "A job, an event or a turn of phrase can name someone. Only a reader can judge that.",
 )
-
-
-def _tag(name: str, text: str) -> str:
-    return f"<{name}>{escape(text)}</{name}>"
-
-
-def _list(items: Iterable[str]) -> str:
-    return f"<ul>{''.join(_tag('li', item) for item in items)}</ul>"
-
-
-def _table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    lines = [("th", head), *(("td", row) for row in islice(rows, _MOST_ROWS))]
-    body = "".join(f"<tr>{''.join(_tag(kind, str(cell)) for cell in row)}</tr>" for kind, row in lines)
-    more = _tag("p", f"audit.json has {len(rows) - _MOST_ROWS} more.") if len(rows) > _MOST_ROWS else ""
-    return f'<div class="table"><table>{body}</table></div>{more}' if rows else ""
-
-
-def _folded(title: str, html: str) -> str:
-    return f"<details>{_tag('summary', title)}{html}</details>"
 
 
 def _shown(value: float | None, form: str = "{:.1f}%") -> str:
@@ -59,25 +37,25 @@ def _cues(evidence: Evidence) -> Iterator[str]:
             )
             how = f"{own.attacker}, {own.threat}, {counted(own.utterances, 'utterance')}"
             rows.append((name.capitalize(), found, _eer(control), _eer(own), how))
-    yield _tag("h2", "What gives speakers away")
-    yield _tag(
+    yield tag("h2", "What gives speakers away")
+    yield tag(
         "p",
         "Each attacker hears two samples of speech and says whether one person spoke both. The equal error rate (EER) "
         "is how often it is wrong: 0% recognizes everyone, and 50% is guessing. Brackets hold a 95% interval.",
     )
-    yield _table(("Cue", "Finding", "EER before", "EER after", "Strongest attack"), rows)
-    yield _tag("h2", "More speech, more risk")
-    yield _list(f"{threat.capitalize()}: the attacker {knows}." for threat, knows in KNOWING.items())
+    yield table(("Cue", "Finding", "EER before", "EER after", "Strongest attack"), rows)
+    yield tag("h2", "More speech, more risk")
+    yield bullets(f"{threat.capitalize()}: the attacker {knows}." for threat, knows in KNOWING.items())
     yield charts.eer_against_speech(evidence)
 
 
 def _people(examination: Examination, best: Attack) -> Iterator[str]:
     evidence = examination.evidence
-    yield _tag("h2", "The attacker's mistakes")
-    yield _tag("p", "These DET curves trade false alarms against misses. The nearer the dashed line, the safer.")
+    yield tag("h2", "The attacker's mistakes")
+    yield tag("p", "These DET curves trade false alarms against misses. The nearer the dashed line, the safer.")
     yield charts.det_curves(examination)
-    yield _tag("h2", "Who is exposed")
-    yield _tag("p", "Each dot is an utterance, near those that sound like it. A colour is one of the main speakers.")
+    yield tag("h2", "Who is exposed")
+    yield tag("p", "Each dot is an utterance, near those that sound like it. A colour is one of the main speakers.")
     yield charts.speaker_maps(examination.group)
     alike = [own for own in evidence.attacks if (own.attacker, own.threat) == (best.attacker, best.threat)]
     singling = max((own for own in alike if own.singling_out is not None), key=lambda own: own.utterances, default=best)
@@ -99,8 +77,8 @@ def _people(examination: Examination, best: Attack) -> Iterator[str]:
         ),
         *((f"EER for speaker {own.speaker}", _shown(own.eer), "") for own in evidence.most_exposed),
     ]
-    yield _table(("With the strongest attack", "Here", "By chance"), rows)
-    yield _tag(
+    yield table(("With the strongest attack", "Here", "By chance"), rows)
+    yield tag(
         "p",
         "The speakers are the most exposed ones, numbered in the order of the original recordings. Each has few "
         "trials, so some look exposed by chance.",
@@ -108,8 +86,8 @@ def _people(examination: Examination, best: Attack) -> Iterator[str]:
 
 
 def _ranks(evidence: Evidence) -> Iterator[str]:
-    yield _tag("h2", "Does the output sound like its source?")
-    yield _tag(
+    yield tag("h2", "Does the output sound like its source?")
+    yield tag(
         "p",
         f"Each speaker's output was compared with their own voice and with {evidence.ranks[0].among - 1} readers of "
         "audiobooks. Rank 1 means that it sounds most like its source. This hears the voice alone, and no rhythm or "
@@ -128,13 +106,13 @@ def _ranks(evidence: Evidence) -> Iterator[str]:
         )
         for own in sorted(evidence.ranks, key=lambda own: (not own.recognized, own.rank))
     ]
-    yield _table(("Recording", "Speaker", "Rank", "Likeness", "Control", "Recognized"), rows)
+    yield table(("Recording", "Speaker", "Rank", "Likeness", "Control", "Recognized"), rows)
 
 
 def _remains(evidence: Evidence) -> Iterator[str]:
     audible, content = evidence.audible_identifiers, evidence.content_eer
-    yield _tag("h2", "Identifiers and original sound")
-    yield _tag(
+    yield tag("h2", "Identifiers and original sound")
+    yield tag(
         "p",
         f"{counted(evidence.identifiers, 'identifier')}, such as names, places and numbers, could be found in the "
         f"original. A recognizer still hears {len(audible)} in the output. "
@@ -142,14 +120,14 @@ def _remains(evidence: Evidence) -> Iterator[str]:
     )
     if content.anonymized is not None:
         before, after = _shown(content.original), _shown(content.anonymized)
-        yield _tag("p", f"On the utterances that held them, the EER by words alone was {before}, and is now {after}.")
+        yield tag("p", f"On the utterances that held them, the EER by words alone was {before}, and is now {after}.")
     if audible:
         rows = [(own.recording, f"{clock(own.start)} to {clock(own.end)}", own.kind) for own in audible]
-        yield _folded("Where they are", _table(("Recording", "Within", "Kind"), rows))
+        yield folded("Where they are", table(("Recording", "Within", "Kind"), rows))
     if copies := [(n, f"{clock(a)} to {clock(b)}") for n, times in evidence.source_audio.items() for a, b in times]:
-        yield _folded("Where the original sound is", _table(("Recording", "Time"), copies))
+        yield folded("Where the original sound is", table(("Recording", "Time"), copies))
     else:
-        yield _tag("p", "No stretch of the original sound was found in the output.")
+        yield tag("p", "No stretch of the original sound was found in the output.")
 
 
 def _utility(evidence: Evidence) -> Iterator[str]:
@@ -166,56 +144,47 @@ def _utility(evidence: Evidence) -> Iterator[str]:
         for name, x, form in figures
         if x.anonymized is not None
     ]
-    yield _tag("h2", "What the speech is still good for")
-    yield _table(("", "Original", "Anonymized"), rows)
-    yield charts.profile(evidence)
+    yield tag("h2", "What the speech is still good for")
+    yield table(("", "Original", "Anonymized"), rows)
 
 
 def _grid(attacks: Sequence[Attack]) -> str:
     cells = {(own.attacker, own.utterances): _eer(own) + " *" * own.succeeds for own in attacks}
     names, sizes = (list(dict.fromkeys(side)) for side in zip(*cells, strict=True))
     rows = [(name, *(cells[name, size] for size in sizes)) for name in names]
-    return _table(("Attacker", *(counted(size, "utterance") for size in sizes)), rows)
+    return table(("Attacker", *(counted(size, "utterance") for size in sizes)), rows)
 
 
 def _every_attack(evidence: Evidence) -> Iterator[str]:
-    yield _tag("h2", "Every attack")
-    yield _tag("p", "A star marks an EER that is clearly not chance, allowing for how many attacks were tried.")
+    yield tag("h2", "Every attack")
+    yield tag("p", "A star marks an EER that is clearly not chance, allowing for how many attacks were tried.")
     groups = {own.capitalize(): [a for a in evidence.attacks if a.threat == own] for own in get_args(Threat)}
     for title, attacks in (groups | {"Linkage between outputs that share a voice": evidence.linkage}).items():
-        yield _folded(title, _grid(attacks)) if attacks else ""
+        yield folded(title, _grid(attacks)) if attacks else ""
 
 
-def _sections(examination: Examination, judgement: Judgement) -> Iterator[str]:
+def _sections(examination: Examination, judgement: Judgement, trained: str) -> Iterator[str]:
     evidence = examination.evidence
     speakers = f" by {counted(evidence.speakers, 'labelled speaker')}" * bool(evidence.speakers)
-    yield _tag(
+    yield tag(
         "h1",
         f"Privacy audit of {counted(evidence.recordings, 'recording')}{speakers}, {evidence.seconds / 60:.1f} minutes",
     )
-    yield f'<section class="verdict {judgement.verdict.replace(" ", "-")}">{_tag("h2", judgement.verdict.capitalize())}'
-    yield from (_tag("p", reason) for reason in judgement.reasons)
-    yield f"{_tag('h3', 'What to do')}{_list(judgement.advice)}</section>"
+    yield f'<section class="verdict {judgement.verdict.replace(" ", "-")}">{tag("h2", judgement.verdict.capitalize())}'
+    yield from (tag("p", reason) for reason in judgement.reasons)
+    yield f"{tag('h3', 'What to do')}{bullets(judgement.advice)}</section>"
     if best := evidence.strongest():
         yield from _cues(evidence)
         yield from _people(examination, best)
     yield from _ranks(evidence) if evidence.ranks else ()
     yield from _remains(evidence)
     yield from _utility(evidence)
+    yield trained
     yield from _every_attack(evidence) if best else ()
-    yield _tag("h2", "Limits") + _list([*evidence.notes, *_LIMITS])
-    yield _tag("p", f"Made by voiceveil {version('voiceveil')}. This page holds no audio, transcript or name.")
+    yield tag("h2", "Limits") + bullets([*evidence.notes, *_LIMITS])
+    yield tag("p", f"Made by voiceveil {version('voiceveil')}. This page holds no audio, transcript or name.")
 
 
-def page(examination: Examination, judgement: Judgement) -> str:
-    style = (files(__package__) / "page.css").read_text(encoding="utf-8")
-    return "\n".join(
-        [
-            '<!doctype html><html lang="en"><meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">""",
-            f"<title>Privacy audit: {judgement.verdict}</title><style>{style}</style><body>",
-            *_sections(examination, judgement),
-            "</body></html>\n",
-        ]
-    )
+def page(examination: Examination, judgement: Judgement, trained: str) -> str:
+    """`trained` is the section with the radar chart."""
+    return document(f"Privacy audit: {judgement.verdict}", _sections(examination, judgement, trained))

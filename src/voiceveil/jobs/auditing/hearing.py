@@ -13,9 +13,9 @@ from voiceveil.errors import VoiceveilError
 from voiceveil.jobs.auditing.cuts import Cut, clips_of, cuts_of, labels_of
 from voiceveil.jobs.auditing.kit import Kit
 from voiceveil.jobs.auditing.order import Job
-from voiceveil.jobs.auditing.store import Heard, Store
 from voiceveil.jobs.recipe import build
 from voiceveil.jobs.sources import Source
+from voiceveil.jobs.store import Heard, Store
 from voiceveil.listen.profile import Profile
 from voiceveil.media.read import Tape, mixing
 from voiceveil.settings import Settings

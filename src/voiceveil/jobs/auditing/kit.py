@@ -3,11 +3,15 @@
 import threading
 from collections.abc import Callable
 from itertools import accumulate
+from pathlib import Path
 from typing import Any, TypeVar
 
 from voiceveil.audit.authorship import TextEncoder
 from voiceveil.audit.mos import Mos
 from voiceveil.audit.options import AuditSettings
+from voiceveil.audit.stock import Stock
+from voiceveil.audit.training import Method
+from voiceveil.audit.views import Frozen
 from voiceveil.device import Backend, choose_device
 from voiceveil.jobs.bench import pipeline_for
 from voiceveil.jobs.recipe import build, local_model, mark
@@ -35,11 +39,15 @@ class Kit:
         others = list(map(WeSpeaker, settings.encoders))
         ends = accumulate(other.width for other in others)
         self.others = {f"encoder-{n}": slice(end - others[n - 1].width, end) for n, end in enumerate(ends, 1)}
-        self.profile = Profiler(backend, Recognizer(backend, settings.recognizer, (settings.language,)), others)
+        weights = Path(settings.weights or SHIPPED)
+        stock, recognizer = Stock.load(weights), Recognizer(backend, settings.recognizer, (settings.language,))
+        self.profile = Profiler(backend, recognizer, others, stock.frames if settings.needs_frames else None, weights)
         self.text, self.mos = TextEncoder(settings.text_encoder, backend), Mos()
+        self.frozen = Frozen(self.text, self.others, self.text.tokens, stock, Voiceprint.load(weights))
+        self.method = Method(settings.course, settings.training == "end-to-end", backend.device.type)
         self.tagger = Tagger(TAGGER, backend) if settings.language == "en" else None
         named = [local_model(name) or name for name in (settings.recognizer, *settings.encoders)]
-        self.mark = mark(build(Settings()), named, settings.language)
+        self.mark = mark(build(Settings(weights=settings.weights)), named, settings.language, settings.needs_frames)
 
     def _once(self, name: str, load: Callable[[], Model]) -> Model:
         with self._lock:

@@ -1,16 +1,16 @@
 """Deciding, before any audio is heard, what an audit listens to and what its informed attackers enrol on."""
 
-from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from voiceveil.audit.options import LEAST_SPEAKERS, AuditSettings, Enrolment
 from voiceveil.errors import UsageError
-from voiceveil.jobs.auditing.pairing import Pair, Paired, pair
+from voiceveil.jobs.auditing.pairing import Pair, Paired, paired_in
 from voiceveil.jobs.ledger import Ledger
 from voiceveil.jobs.report import Failure
 from voiceveil.jobs.sources import Source
-from voiceveil.vault import KEY_FILE, Vault, default_folder
+from voiceveil.vault import Vault
 from voiceveil.wording import counted
 
 _RATED = 40  # utterances that get a MOS
@@ -31,14 +31,6 @@ class Order:
     failures: list[Failure]
     notes: list[str] = field(default_factory=list)
     training: list[Job] = field(default_factory=list)
-
-
-def _paired(original: Path, anonymized: Path, vault: Vault, ledger: Ledger) -> Paired:
-    """Outputs of another run may have a default vault of their own."""
-    if (other := default_folder(anonymized)) == vault.folder or not (other / KEY_FILE).exists():
-        return pair(original, anonymized, [ledger], vault.withdrawn())
-    with closing(Ledger(other)) as theirs:
-        return pair(original, anonymized, [ledger, theirs], vault.withdrawn())
 
 
 def _speakers(pairs: list[Pair]) -> set[str]:
@@ -109,12 +101,13 @@ def _check_trials(pairs: list[Pair]) -> None:
 
 
 def order_of(original: Path, anonymized: Path, settings: AuditSettings, vault: Vault, ledger: Ledger) -> Order:
-    order = _own(paired := _paired(original, anonymized, vault, ledger), settings.voices)
+    pairs = partial(paired_in, vault, ledger, settings.course.most_utterances)
+    order = _own(paired := pairs(original, anonymized), settings.voices)
     _check_trials(paired.pairs)
     if settings.enrol:
-        order = _enrolled(order, _paired(original, Path(settings.enrol), vault, ledger))
+        order = _enrolled(order, pairs(original, Path(settings.enrol)))
     if settings.train:
-        order = _trained(order, _paired(Path(settings.train[0]), Path(settings.train[1]), vault, ledger))
+        order = _trained(order, pairs(*map(Path, settings.train)))
     left = {"original": paired.lacking, "output": paired.strays}
     notes = [f"Not audited, for want of a partner: {counted(count, kind)}." for kind, count in left.items() if count]
     return replace(order, notes=[*order.notes, *notes])

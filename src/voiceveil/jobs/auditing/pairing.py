@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -15,8 +16,9 @@ from voiceveil.jobs.ledger import Ledger
 from voiceveil.jobs.report import Failure
 from voiceveil.jobs.sources import Source, find_sources
 from voiceveil.media.sets.kaldi import SCP, enrolment_of
+from voiceveil.vault import KEY_FILE, Vault, default_folder
 
-MOST_UTTERANCES = 20_000
+_LESS = "take a part of it, or raise most_utterances with --config"
 _NEW_NAME = re.compile("[0-9a-f]{16}")
 
 
@@ -87,11 +89,11 @@ def _made(outputs: list[Source], ledgers: Sequence[Ledger]) -> dict[int, tuple[R
     return found
 
 
-def pair(original: Path, anonymized: Path, ledgers: Sequence[Ledger], withdrawn: set[str]) -> Paired:
-    """The first ledger is the audit's own."""
+def _pair(original: Path, anonymized: Path, ledgers: Sequence[Ledger], withdrawn: set[str], most: int) -> Paired:
+    """The first ledger is the audit's own. `most` limits the utterances."""
     listing, after, ledger = _listing(original, anonymized), _listing(anonymized, original), ledgers[0]
-    if len(after.inputs) > MOST_UTTERANCES:
-        raise UsageError(f"{anonymized} holds more than the limit of {MOST_UTTERANCES} recordings; audit a part of it")
+    if len(after.inputs) > most:
+        raise UsageError(f"{anonymized} holds more than the limit of {most} recordings; {_LESS}")
     outputs, unread = find_sources(after, ledger, ())
     made = _made(outputs, ledgers)
 
@@ -120,6 +122,14 @@ def pair(original: Path, anonymized: Path, ledgers: Sequence[Ledger], withdrawn:
             f"no recording in {anonymized} has the name of one in {original}. If voiceveil gave them new names, "
             "the vault of that run knows the old ones: give it with --vault"
         )
-    if sum(len(one.source.given.entry.utterances) for one in best.pairs) > MOST_UTTERANCES:
-        raise UsageError(f"{original} lists more than the limit of {MOST_UTTERANCES} utterances; audit a part of it")
+    if sum(len(one.source.given.entry.utterances) for one in best.pairs) > most:
+        raise UsageError(f"{original} lists more than the limit of {most} utterances; {_LESS}")
     return replace(best, failures=[*best.failures, *unread])
+
+
+def paired_in(vault: Vault, ledger: Ledger, most: int, original: Path, anonymized: Path) -> Paired:
+    """Outputs of another run may have a default vault of their own."""
+    if (other := default_folder(anonymized)) == vault.folder or not (other / KEY_FILE).exists():
+        return _pair(original, anonymized, [ledger], vault.withdrawn(), most)
+    with closing(Ledger(other)) as theirs:
+        return _pair(original, anonymized, [ledger, theirs], vault.withdrawn(), most)

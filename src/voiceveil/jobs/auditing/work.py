@@ -15,12 +15,12 @@ from voiceveil.audit.examine import examine
 from voiceveil.audit.findings import PAGE
 from voiceveil.audit.options import AuditSettings
 from voiceveil.audit.verdict import judge
-from voiceveil.audit.views import Frozen
-from voiceveil.errors import UsageError, VoiceveilError
+from voiceveil.errors import UsageError, VoiceveilError, cause_of
 from voiceveil.jobs.auditing.hearing import Hearing
 from voiceveil.jobs.auditing.identifiers import with_identifiers
 from voiceveil.jobs.auditing.kit import Kit
 from voiceveil.jobs.auditing.order import Order
+from voiceveil.jobs.auditing.place import mark_of
 from voiceveil.jobs.report import Audit, Failure
 from voiceveil.jobs.shelf import Shelf
 from voiceveil.units import Advance
@@ -50,10 +50,8 @@ def _attempts(order: Order, kit: Kit, vault: Vault, tell: Advance) -> Iterator[t
             return takes, copied
         except (UsageError, OSError):
             raise
-        except VoiceveilError as error:
-            return str(error)
-        except Exception as error:  # its message could quote what was said
-            return f"internal error ({type(error).__name__})"
+        except Exception as error:
+            return cause_of(error)
         finally:
             shares[place] = 1
 
@@ -90,8 +88,10 @@ def carry_out(
 ) -> Audit:
     kit, total = Kit(settings), len(order.jobs) + len(order.training)
     corpus, failures = hear(order, kit, vault, lambda share: tell(_HEARING * share * total, total))
-    examination = examine(corpus, [*settings.chosen, *kit.others], Frozen(kit.text, kit.others))
-    figures = report.write(folder, examination, judge(examination.evidence))
+    examination = examine(corpus, [*settings.chosen, *kit.others], kit.frozen, kit.method)
+    figures = report.write(
+        folder, examination, judge(examination.evidence), mark_of(job.pair.output for job in order.jobs)
+    )
     tell(total, total)
     outputs = [job.pair.output.given.shown for job in order.jobs]
     return Audit(

@@ -1,0 +1,1 @@
+"""The page on which a person checks and corrects plans, and its server."""

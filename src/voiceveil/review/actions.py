@@ -1,0 +1,212 @@
+"""The page's edits, from what was asked for to the plans that change. A name is changed wherever the vault has it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from voiceveil import planfile
+from voiceveil.errors import UsageError
+from voiceveil.plan import Channels, Edit, Plan, Plans, Turn, own_label
+from voiceveil.review import edits
+from voiceveil.review.desk import Desk, Sheet
+from voiceveil.review.studio import Studio
+from voiceveil.settings import CATEGORIES, MOST_SPEAKERS
+from voiceveil.wording import counted
+from voiceveil.words.find import Known
+from voiceveil.words.lists import Lists
+from voiceveil.words.surrogates import choose, following, label_of, without_secrets
+from voiceveil.words.text import phrase_of
+
+_MOST_LETTERS = 2000
+
+Done = tuple[str, str]  # the key that undoes it, and what to tell the person
+
+
+@dataclass(frozen=True)
+class Asked:
+    action: str
+    version: str  # of the plan that the person saw
+    lane: int = 0
+    start: float = 0
+    end: float = 0
+    kind: Any = "misc"
+    text: str = ""
+    speaker: str = ""
+    everywhere: bool = True
+
+
+def _each(plans: Plans, change: Callable[[Plan], Plan]) -> Plans:
+    return {lane: change(plan) for lane, plan in plans.items()}
+
+
+def _count(plans: Plans) -> int:
+    return sum(len(plan.edits) for plan in plans.values())
+
+
+def _drawn(desk: Desk, changed: dict[Sheet, Plans]) -> dict[Sheet, Plans]:
+    """With the surrogates that are missing, which agree with those in the whole vault."""
+    every = {sheet: sheet.stored.plans for sheet in desk.sheets().values() if sheet not in changed}
+    lanes = {
+        label_of(sheet.stored.digest, lane): plan
+        if sheet in changed
+        else replace(plan, edits=[e for e in plan.edits if e.surrogate])
+        for sheet, plans in (every | changed).items()
+        for lane, plan in plans.items()
+    }
+    chosen = choose(lanes, desk.vault.surrogate_seed)
+    return {sheet: {n: chosen[label_of(sheet.stored.digest, n)] for n in plans} for sheet, plans in changed.items()}
+
+
+def adopt(desk: Desk, content: str) -> None:
+    """A plan that was made by itself gains the vault's names and their surrogates, as it would have in one run."""
+
+    def afresh(plan: Plan) -> Plan:
+        return known.spread(
+            replace(plan, edits=[replace(e, surrogate=None) if e.text and e.surrogate else e for e in plan.edits])
+        )
+
+    with desk.lock:
+        if not (sheet := desk.sheet(content)).stored.edited:
+            known = Known((plan for own in desk.sheets().values() for plan in own.stored.plans.values()), Lists())
+            plans = _drawn(desk, {sheet: _each(sheet.stored.plans, afresh)})[sheet]
+            desk.save({sheet: replace(sheet.stored, plans=without_secrets(plans))})
+
+
+class Action:
+    def __init__(self, desk: Desk, studio: Studio, content: str, asked: Asked) -> None:
+        self._desk, self._studio, self._content, self._asked = desk, studio, content, asked
+        self._sheet, self._text = desk.current(content, asked.version), " ".join(asked.text.split())
+        self._lane: Channels = list(self._sheet.stored.plans)[asked.lane]
+        self._plan = self._sheet.stored.plans[self._lane]
+        self._times = asked.start, min(asked.end, self._plan.seconds)
+        if not 0 <= self._times[0] <= self._times[1]:
+            raise UsageError(
+                f"the end has to lie after the start, and within the recording's {self._plan.seconds:.2f} s"
+            )
+        if len(self._text) > _MOST_LETTERS:
+            raise UsageError(f"the text is longer than the limit of {_MOST_LETTERS} letters")
+
+    def __call__(self) -> Done:
+        ways = (
+            self.mark,
+            self.silence,
+            self.keep,
+            self.correct,
+            self.surrogate,
+            self.assign,
+            self.relabel,
+            self.reroll,
+        )
+        return {way.__name__: way for way in ways}[self._asked.action]()
+
+    def _own(self, plan: Plan) -> Plans:
+        return self._sheet.stored.plans | {self._lane: plan}
+
+    def _save(self, changed: dict[Sheet, Plans], decided: bool = False) -> str:
+        """Other recordings' plans count as edited only if a person has `decided` something in them.
+
+        This one is written last, so that an edit that was cut short can be made again.
+        """
+        order = sorted(changed, key=lambda sheet: sheet is self._sheet)
+        return self._desk.save(
+            {
+                own: replace(
+                    own.stored,
+                    plans=without_secrets(changed[own]),
+                    edited=own.stored.edited or decided or own is self._sheet,
+                )
+                for own in order
+            }
+        )
+
+    def _edit(self) -> Edit:
+        if len(found := edits.edits_in(self._plan, *self._times)) != 1:
+            raise UsageError("choose one identifier")
+        return found[0]
+
+    def mark(self) -> Done:
+        if self._asked.kind not in CATEGORIES:
+            raise UsageError(f"the kind has to be one of: {', '.join(CATEGORIES)}")
+        plan, edit = edits.marked(self._plan, *self._times, self._asked.kind, self._text or None)
+        planfile.check_surrogate(self._text, edit.end - edit.start)
+        changed, more = {self._sheet: self._own(plan)}, 0
+        if self._asked.everywhere and edit.text:
+            known, said = Known([Plan(0, [], [edit])], Lists()), set(phrase_of(edit.text))
+            for sheet in (own for own in self._desk.sheets().values() if own is self._sheet or said & own.vocabulary):
+                if (new := _each(old := changed.get(sheet, sheet.stored.plans), known.spread)) != old:
+                    changed[sheet], more = new, more + _count(new) - _count(old)
+        others = f", and {counted(more, 'other mention')} in {counted(len(changed), 'recording')}" * bool(more)
+        return self._save(_drawn(self._desk, changed)), f"Marked{others}."
+
+    def silence(self) -> Done:
+        return self._save({self._sheet: self._own(edits.marked(self._plan, *self._times, "misc", "")[0])}), "Silenced."
+
+    def keep(self) -> Done:
+        gone, doubts = edits.edits_in(self._plan, *self._times), edits.words_in(self._plan, *self._times)
+        if not gone and all(word.sure for word in doubts):
+            raise UsageError("these words stay already")
+        plans, said = self._own(edits.kept(self._plan, gone, doubts)), {phrase_of(e.text) for e in gone if e.text}
+        if self._asked.everywhere:
+            plans = _each(
+                plans, lambda plan: edits.kept(plan, [e for e in plan.edits if phrase_of(e.text) in said], [])
+            )
+        count = _count(self._sheet.stored.plans) - _count(plans)
+        return self._save({self._sheet: plans}), f"Kept as spoken: {counted(count, 'mention')}." if count else "Kept."
+
+    def correct(self) -> Done:
+        """A word that turns out to be a name that the vault knows is marked."""
+        plan = edits.corrected(self._plan, *self._times, self._text)
+        known = Known((one for own in self._desk.sheets().values() for one in own.stored.plans.values()), Lists())
+        found = [own for own in edits.edits_in(known.spread(plan), *self._times) if own not in plan.edits]
+        changed = {self._sheet: self._own(plan.with_edits(found))}
+        told = "Corrected, and marked as it is elsewhere." if found else "Corrected."
+        return self._save(_drawn(self._desk, changed) if found else changed), told
+
+    def surrogate(self) -> Done:
+        old, changed, count = self._edit(), dict[Sheet, Plans](), 0
+        planfile.check_surrogate(self._text, old.end - old.start)
+        for sheet in self._desk.sheets().values() if self._asked.everywhere else [self._sheet]:
+
+            def new(edit: Edit) -> Edit:
+                said = (
+                    self._text if edit is old else following(edit, old, self._text) if self._asked.everywhere else None
+                )
+                return edit if said is None else replace(edit, surrogate=said)
+
+            plans = _each(sheet.stored.plans, lambda plan: replace(plan, edits=list(map(new, plan.edits))))
+            if own := sum(len(set(plan.edits) - set(sheet.stored.plans[n].edits)) for n, plan in plans.items()):
+                changed[sheet], count = plans, count + own
+        return self._save(
+            changed, True
+        ), f"Changed {counted(count, 'mention')} in {counted(len(changed), 'recording')}."
+
+    def _turns(self) -> list[Turn]:
+        if (turns := self._studio.turns(self._content)) is None:
+            raise UsageError("the speakers are still being told apart; try again in a moment")
+        return turns
+
+    def _with_turns(self, turns: list[Turn]) -> str:
+        if len({turn.speaker for turn in turns}) > MOST_SPEAKERS:
+            raise UsageError(f"that would be more than the limit of {MOST_SPEAKERS} speakers")
+        return self._desk.save({self._sheet: replace(self._sheet.stored, turns=turns, edited=True)})
+
+    def _label(self) -> str:
+        if not self._text:
+            raise UsageError("give the speaker's label")
+        return own_label(self._text.casefold().replace("speaker ", "#", 1)) or self._text.casefold()
+
+    def assign(self) -> Done:
+        return self._with_turns(
+            edits.given_to(self._turns(), self._lane, *self._times, self._label())
+        ), "Speaker changed."
+
+    def relabel(self) -> Done:
+        turns, label = self._turns(), self._label()
+        told = "Speakers merged." if label in {turn.speaker for turn in turns} else "Speaker relabelled."
+        return self._with_turns(
+            [replace(t, speaker=label) if t.speaker == self._asked.speaker else t for t in turns]
+        ), told
+
+    def reroll(self) -> Done:
+        self._turns()
+        return self._desk.save({}, self._studio.rerolled(self._content, self._asked.speaker)), "A new voice."

@@ -1,0 +1,1 @@
+"""Small models that are trained from random weights, to show what a corpus can still teach."""
