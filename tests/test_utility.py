@@ -31,7 +31,7 @@ CONFIG = "sentences = 1\n" + "".join(
 @pytest.fixture(scope="module")
 def samples(sentences):
     return [
-        Sample(Labels(text=text), spectrum(sound), track_pitch(sound), np.zeros(4, np.float32))
+        Sample(Labels(text=text), spectrum(sound), track_pitch(sound))
         for text, sound in zip(SENTENCES[:2], sentences, strict=False)
     ]
 

@@ -60,7 +60,7 @@ def remember(
     for source, label, turns in sources:
         old = known.get(source.digest[:16])
         if output or not old or old["request"] not in made or old["reel"]["path"] != source.reel.path:
-            given = {"label": label, "turns": turns and [astuple(own) for own in turns]}
+            given = {"label": label, "turns": [astuple(own) for own in turns or []]}
             entries[source.digest[:16]] = {
                 "name": source.given.name,
                 "reel": asdict(source.reel),
@@ -75,8 +75,8 @@ def origin_of(ledger: Ledger, content: str) -> Origin | None:
         return None
     part = own["reel"].pop("part")
     reel = Reel(**own["reel"], part=Part(tuple(part["channels"]), part["start"], part["end"]))
-    turns = own["turns"] and [Turn(start, end, who, tuple(channels)) for start, end, who, channels in own["turns"]]
-    return Origin(own["name"], reel, own["label"], turns, Request(**ledger.get("request", "", own["request"])))
+    turns = [Turn(start, end, who, tuple(channels)) for start, end, who, channels in own["turns"]]
+    return Origin(own["name"], reel, own["label"], turns or None, Request(**ledger.get("request", "", own["request"])))
 
 
 def requests_for(ledger: Ledger, contents: Iterable[str]) -> list[Request]:

@@ -26,8 +26,7 @@ Teach = Callable[[nn.Module, Callable[[], dict[str, Tensor]]], None]  # trains a
 class Sample:
     labels: Labels
     bands: Floats  # (ticks, BANDS)
-    pitch: Floats  # per tick, like the next only for the tasks that need it
-    voice: Floats  # a voiceprint
+    pitch: Floats  # per tick, if a task needs it
 
     @property
     def melody(self) -> Floats:

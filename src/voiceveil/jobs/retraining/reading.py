@@ -11,7 +11,6 @@ from voiceveil.jobs.retraining.syllabus import Item
 from voiceveil.jobs.store import Arrays, Store
 from voiceveil.listen.pitch import track_pitch
 from voiceveil.units import LISTEN_RATE, Floats
-from voiceveil.utility.ears import Ears
 from voiceveil.utility.samples import Sample
 from voiceveil.utility.spectrum import spectrum
 
@@ -26,7 +25,7 @@ def clips(item: Item) -> Iterator[Floats]:
     return clips_of(tape, [own if own.end - own.start <= LONGEST else replace(own, end=own.start) for own in cuts])
 
 
-def samples(item: Item, store: Store, melodic: bool, ears: Ears | None) -> Sequence[Sample | None] | str:
+def samples(item: Item, store: Store, melodic: bool) -> Sequence[Sample | None] | str:
     """None for an utterance that is too short or too long. A string says why the recording cannot be read."""
 
     def hear() -> Arrays:
@@ -35,14 +34,13 @@ def samples(item: Item, store: Store, melodic: bool, ears: Ears | None) -> Seque
             if len(clip) >= SHORTEST * LISTEN_RATE:
                 found[f"{number}/bands"] = spectrum(clip).astype(np.float16)
                 found[f"{number}/pitch"] = track_pitch(clip) if melodic else nothing
-                found[f"{number}/voice"] = ears.voiceprint(clip) if ears else nothing
         return found
 
     try:
-        own = store.arrays(item.owner, (item.source.digest, item.cuts, melodic, bool(ears)), hear)
+        own = store.arrays(item.owner, (item.source.digest, item.cuts, melodic), hear)
     except VoiceveilError as error:
         return str(error)
     return [
-        Sample(labels, own[f"{n}/bands"], own[f"{n}/pitch"], own[f"{n}/voice"]) if f"{n}/bands" in own else None
+        Sample(labels, own[f"{n}/bands"], own[f"{n}/pitch"]) if f"{n}/bands" in own else None
         for n, labels in enumerate(item.labels)
     ]

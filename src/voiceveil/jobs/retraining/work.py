@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property, partial
 from itertools import count, islice, product
 from pathlib import Path
@@ -46,22 +46,20 @@ class Work:
         self._syllabus, self._settings, self._folder = syllabus, settings, vault / MODELS
         self._backend, self._build = Backend.fastest(choose_device(settings.device)), build(Settings())
         self._store, self._workers = Store(vault, self._build), Workers(self._backend.threads)
-        self._ears = Ears(self._backend, self._workers) if "tts" in syllabus.tasks else None
         self.failures, self.notes = list(syllabus.failures), list(syllabus.notes)
         self._pairs, self._tests = list[tuple[Placed, Placed]](), list[Placed]()
 
     def read(self, advance: Advance) -> None:
         """An utterance that one corpus lacks is left out of the other too."""
         plan, heard, count = self._syllabus, list[list[Placed | None]](), len(self._syllabus.originals)
-        items = [*plan.originals, *plan.outputs]
-        found = self._workers.map(partial(self._samples, plan.tasks != ["asr"], self._ears), items)
-        tested = self._workers.map(partial(self._samples, False, None), plan.tests)
-        for item, own in zip([*items, *plan.tests], (own for part in (found, tested) for own in part), strict=True):
+        items = [*plan.originals, *plan.outputs, *plan.tests * (plan.tasks != ["ser"])]
+        found = self._workers.map(partial(samples, store=self._store, melodic=plan.tasks != ["asr"]), items)
+        for item, own in zip(items, found, strict=True):
             if isinstance(own, str):
                 self.failures.append(Failure(item.source.given.shown, own))
                 own = [None] * len(item.cuts)
             heard.append([(item, number, one) if one else None for number, one in enumerate(own)])
-            advance(len(heard) / (len(items) + len(plan.tests)))
+            advance(len(heard) / len(items))
         before, after, tests = (
             [one for own in part for one in own]
             for part in (heard[:count], heard[count : 2 * count], heard[2 * count :])
@@ -72,9 +70,6 @@ class Work:
             self.notes.append(
                 f"Left out, as unreadable or not from {SHORTEST} to {LONGEST} s long: {counted(lost, 'utterance')}."
             )
-
-    def _samples(self, melodic: bool, ears: Ears | None, item: Item) -> Sequence[Sample | None] | str:
-        return samples(item, self._store, melodic, ears)
 
     def __call__(self, advance: Advance) -> dict[str, Any]:
         """By task: what it was trained on, and each figure for each corpus and seed."""
@@ -132,20 +127,22 @@ class Work:
         return json.loads(result.read_bytes())
 
     @cached_property
+    def _ears(self) -> Ears:
+        return Ears(self._backend, self._workers)
+
+    @cached_property
     def _script(self) -> tuple[list[Sample], list[Sample], list[Profile]]:
         """Sentences from all over the test speech; for each, another of its speaker's as a prompt; and their sound."""
-        assert self._ears
         fitting = [own for own in self._tests if len(own[2].bands) in _SENTENCE] or self._tests
         places = np.unique(np.linspace(0, len(fitting), self._settings.sizes.sentences, False).astype(int))
         chosen, prompts = [fitting[n] for n in places], []
         for own in chosen:
             who = own[2].labels.speaker
             other = next((one for one in fitting if who and one is not own and one[2].labels.speaker == who), own)
-            prompts.append(Sample(other[2].labels, other[2].bands, other[2].pitch, self._ears.voiceprint(_clip(other))))
+            prompts.append(other[2])
         return [sample for *_, sample in chosen], prompts, self._ears.profiles(list(map(_clip, chosen)))
 
     def _tts(self, training: list[Sample], teach: Teach) -> Figures:
-        assert self._ears
         model, (sentences, prompts, real) = synthesizer(training, self._settings.size("tts"), teach), self._script
         return self._ears.score(list(map(model.say, sentences, prompts)), sentences, real)
 
