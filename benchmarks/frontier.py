@@ -4,7 +4,7 @@
 
 Attackers train by cross-validation on SET and, with --train, on five hours of MORE in the same preset. The sets' own
 transcripts guide the speech, no word is replaced, and text attackers are given those transcripts. The point `words` is
-Kokoro reading them, with nothing else of the source.
+Kokoro reading them, with nothing else of the source. The training speech is left in DIR, for `voiceveil utility`.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import soundfile
 import soxr
 
 from benchmarks.points import Lab, Utterance, attacks, cohort_of, frozen, kept
@@ -49,7 +50,11 @@ def read_out(lab: Lab, text: str, voice: Voice) -> Floats:
     return soxr.resample(np.concatenate(list(together([sounds], frames, 0))), SPEAK_RATE, LISTEN_RATE)
 
 
-def profiles(lab: Lab, utterances: list[Utterance], point: str, first_seed: int) -> list[Profile]:
+def profiles(
+    lab: Lab, utterances: list[Utterance], point: str, first_seed: int, audio: Path | None = None
+) -> list[Profile]:
+    """With a folder for the `audio`, that is kept too."""
+
     def make(number: int, own: Utterance) -> Profile:
         voice, run = lab.pipeline.voice(first_seed + number, []), lab.pipeline.models.workers.run
         if point in ("original", "mcadams"):
@@ -57,6 +62,8 @@ def profiles(lab: Lab, utterances: list[Utterance], point: str, first_seed: int)
             sound = McAdams().respeak(sound, first_seed + number) if point == "mcadams" else sound
         else:
             sound = run(lambda: read_out(lab, own.text, voice)) if point == "words" else lab.sound(own, voice)
+        if audio:
+            soundfile.write(audio / f"{own.path.stem}.wav", sound.clip(-1, 1), LISTEN_RATE)
         return replace(lab.profile(sound), words=[Word(own.text, 0, 0)])
 
     lab.pipeline.settings = Settings(preset=point) if point in PRESETS else Settings()  # type: ignore[arg-type]
@@ -82,7 +89,8 @@ def main(args: argparse.Namespace) -> None:
         view = View(kept(args.work / f"set-{point}", partial(profiles, lab, tested, point, 0)), encoders)
         lessons = {"cross-validated": Lesson(cohort, (view, view), True)}
         if taught and point != "words":
-            heard = kept(args.work / f"train-{point}", partial(profiles, lab, taught, point, len(tested)))
+            (audio := args.work / f"train-{point}-audio").mkdir(exist_ok=True)
+            heard = kept(args.work / f"train-{point}", partial(profiles, lab, taught, point, len(tested), audio))
             lessons[f"{_HOURS} hours"] = Lesson(cohort_of(taught), (school := View(heard, encoders), school), True)
         for title, lesson in lessons.items():
             found = kept(args.work / f"{point}-{title}", partial(attacks, names, cohort, lesson, "semi-informed", view))

@@ -1,4 +1,4 @@
-"""The review page with an hour of real speech: `python -m benchmarks.review SET --work DIR [--picture FILE]`.
+"""The review page with an hour of real speech: `python -m benchmarks.review SET --work DIR`.
 
 Some minutes of two of SET's readers are scanned, and that sound and its plan are repeated to fill the hour.
 """
@@ -90,10 +90,6 @@ def main(args: argparse.Namespace) -> None:
 
         page.goto(server.address)
         page.locator("#speakers li").first.wait_for()
-        if args.picture:
-            page.locator("#identifiers button").first.click()
-            page.wait_for_timeout(2000)
-            page.screenshot(path=args.picture)
         print(
             "opens in",
             timed(lambda: opened(1, "> 100")),
@@ -115,5 +111,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("set", type=Path)
     parser.add_argument("--work", type=Path, required=True)
-    parser.add_argument("--picture", type=Path)
     main(parser.parse_args())

@@ -19,6 +19,7 @@ from voiceveil.jobs.ledger import Ledger
 from voiceveil.jobs.manifests import Manifests
 from voiceveil.jobs.recipe import mark, recipe, rendering
 from voiceveil.jobs.report import Report
+from voiceveil.jobs.requests import remember
 from voiceveil.jobs.rows import Rows
 from voiceveil.jobs.sources import enrol
 from voiceveil.jobs.space import FULL, minding_space
@@ -45,6 +46,8 @@ def anonymize(inputs: Sequence[Path], output: Path, settings: Settings, tell: Pr
         status = Status(to.vault.run_folder(to.scope), tasks, failures)
         crew = stack.enter_context(Crew(settings, to.vault.key, len(tasks), drafts))
         run = _Run(to, settings, listing, tasks, ledger, crew, status, drafts)
+        if to.vault.folder and settings.words != "keep":
+            remember(ledger, inputs, output, settings, ((task.source, *task.given) for task in tasks))
         try:
             if tasks:
                 run.speak(tell)

@@ -12,7 +12,6 @@ from voiceveil.jobs.labels import given_turns, listed_speakers
 from voiceveil.jobs.layout import Layout, Sheet, by_utterance
 from voiceveil.jobs.ledger import Ledger
 from voiceveil.jobs.report import Failure
-from voiceveil.jobs.requests import remember
 from voiceveil.jobs.shelf import Shelf
 from voiceveil.jobs.sources import Source, find_sources, withdrawal
 from voiceveil.media.formats import FORMATS, extension
@@ -32,6 +31,7 @@ class Task:
     turns: list[Turn] | None
     plain: Plain | None
     sheet: Sheet | None
+    given: tuple[str | None, list[Turn] | None]  # the label and turns, before a plan corrected them
 
     @property
     def labels(self) -> set[str]:
@@ -79,7 +79,7 @@ def plan_tasks(
     sources, failures = find_sources(listing, ledger, withdrawn)
     listed = settings.voices == "per-speaker" and settings.voice != "keep"
     rttm, tasks = given_turns(sources, Path(settings.rttm)) if settings.rttm else None, []
-    shelf, given = Shelf(to.vault.folder if settings.words != "keep" else None), []
+    shelf = Shelf(to.vault.folder if settings.words != "keep" else None)
     for number, source in enumerate(sources):
         corrected = shelf.turns(source)
         label, turns = listed_speakers(source, bool(settings.keep_speaker)) if listed else (None, None)
@@ -88,7 +88,7 @@ def plan_tasks(
                 if not (turns := rttm[number]):
                     raise VoiceveilError(f"{settings.rttm} has no turns for it")
                 label = None
-            given.append((source, label, turns))
+            given = label, turns
             label, turns = (None, corrected) if corrected else (label, turns)
             if len(labels := {turn.speaker for turn in turns or []}) > MOST_SPEAKERS:
                 raise VoiceveilError(f"it is given more than the limit of {MOST_SPEAKERS} speakers")
@@ -101,11 +101,9 @@ def plan_tasks(
             failures.append(Failure(source.given.shown, str(error)))
             continue
         sheet = None if to.is_file else layout.sheets.get(source.given.dataset)
-        tasks.append(Task(source, target, name, label, turns, layout.plain(source), sheet))
+        tasks.append(Task(source, target, name, label, turns, layout.plain(source), sheet, given))
     _check_kept(settings.kept, tasks)
     _refuse_overwrites(tasks, listing, to, settings)
-    if to.vault.folder and settings.words != "keep":
-        remember(ledger, inputs, to.output, settings, given)
     return listing, tasks, failures
 
 

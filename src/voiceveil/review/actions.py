@@ -43,16 +43,18 @@ def _count(plans: Plans) -> int:
     return sum(len(plan.edits) for plan in plans.values())
 
 
+def _settled(plan: Plan) -> Plan:
+    return replace(plan, edits=[edit for edit in plan.edits if edit.surrogate])
+
+
+def _known(desk: Desk) -> Known:
+    return Known((plan for sheet in desk.sheets().values() for plan in sheet.stored.plans.values()), Lists())
+
+
 def _drawn(desk: Desk, changed: dict[Sheet, Plans]) -> dict[Sheet, Plans]:
     """With the surrogates that are missing, which agree with those in the whole vault."""
-    every = {sheet: sheet.stored.plans for sheet in desk.sheets().values() if sheet not in changed}
-    lanes = {
-        label_of(sheet.stored.digest, lane): plan
-        if sheet in changed
-        else replace(plan, edits=[e for e in plan.edits if e.surrogate])
-        for sheet, plans in (every | changed).items()
-        for lane, plan in plans.items()
-    }
+    known = {sheet: _each(sheet.stored.plans, _settled) for sheet in desk.sheets().values()} | changed
+    lanes = {label_of(sheet.stored.digest, lane): plan for sheet, own in known.items() for lane, plan in own.items()}
     chosen = choose(lanes, desk.vault.surrogate_seed)
     return {sheet: {n: chosen[label_of(sheet.stored.digest, n)] for n in plans} for sheet, plans in changed.items()}
 
@@ -67,7 +69,7 @@ def adopt(desk: Desk, content: str) -> None:
 
     with desk.lock:
         if not (sheet := desk.sheet(content)).stored.edited:
-            known = Known((plan for own in desk.sheets().values() for plan in own.stored.plans.values()), Lists())
+            known = _known(desk)
             plans = _drawn(desk, {sheet: _each(sheet.stored.plans, afresh)})[sheet]
             desk.save({sheet: replace(sheet.stored, plans=without_secrets(plans))})
 
@@ -156,8 +158,7 @@ class Action:
     def correct(self) -> Done:
         """A word that turns out to be a name that the vault knows is marked."""
         plan = edits.corrected(self._plan, *self._times, self._text)
-        known = Known((one for own in self._desk.sheets().values() for one in own.stored.plans.values()), Lists())
-        found = [own for own in edits.edits_in(known.spread(plan), *self._times) if own not in plan.edits]
+        found = [own for own in edits.edits_in(_known(self._desk).spread(plan), *self._times) if own not in plan.edits]
         changed = {self._sheet: self._own(plan.with_edits(found))}
         told = "Corrected, and marked as it is elsewhere." if found else "Corrected."
         return self._save(_drawn(self._desk, changed) if found else changed), told

@@ -32,7 +32,7 @@ def edits_in(plan: Plan, start: Seconds, end: Seconds) -> list[Edit]:
 
 def marked(plan: Plan, start: Seconds, end: Seconds, kind: Kind, surrogate: str | None) -> tuple[Plan, Edit]:
     """One edit in place of all that the stretch touches. It reaches into the pauses at its ends, as found ones do."""
-    inside: list[Word | Edit] = [*words_in(plan, start, end), *(old := edits_in(plan, start, end))]
+    inside: list[Word | Edit] = [*words_in(plan, start, end), *edits_in(plan, start, end)]
     start, end = min([start, *(own.start for own in inside)]), max([end, *(own.end for own in inside)])
     inside = sorted([*words_in(plan, start, end), *(old := edits_in(plan, start, end))], key=lambda own: own.start)
     start, end = min([start, *(own.start for own in old)]), max([end, *(own.end for own in old)])

@@ -65,11 +65,13 @@ class Routes:
     def _watched(self, content: str) -> dict[str, Any]:
         if not re.fullmatch("[0-9a-f]{16}", content):
             return {}
-        found = self._studio.progress(content)
+        found = dict[str, Any]()
         try:
-            return {"version": self._desk.sheet(content).version} | found
+            found["version"] = self._desk.sheet(content).version
+            found["heard"] = self._studio.progress(content)
         except Exception as error:
-            return {"fault": cause_of(error)}
+            found["fault"] = cause_of(error)
+        return found
 
     def post(self, path: str, query: Mapping[str, str], body: BinaryIO, size: int) -> Reply | None:
         desk, studio = self._desk, self._studio

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from voiceveil.errors import UsageError, cause_of
+from voiceveil.errors import UsageError
 from voiceveil.jobs.bench import pipeline_for
 from voiceveil.jobs.casting import Casting, Roles, draws_of
 from voiceveil.jobs.recipe import build
@@ -103,14 +103,17 @@ class Studio:
             self._wanted, self._share = content, 0
             self._hearing = self._pool.submit(hear)
 
-    def progress(self, content: str) -> dict[str, Any]:
-        """How far its hearing is, or why it has failed. Another tab may have stopped it, and then it begins again."""
-        if self._hearing is None or (self._wanted != content and self._hearing.done()):
+    def progress(self, content: str) -> float:
+        """How far its hearing is; raises why it has failed. If another tab has stopped it, it begins again."""
+        idle = self._hearing is None or self._hearing.done()
+        if idle and self._hearing and self._wanted == content:
+            self._hearing.result()
+        if self.turns(content) is not None and self.levels(content):
+            return 1
+        if idle:
+            self._wanted = ""
             self.open(content)
-        if self._wanted != content or not self._hearing:
-            return {"heard": 0}
-        fault = self._hearing.exception() if self._hearing.done() else None
-        return {"fault": cause_of(fault)} if fault else {"heard": 1 if self._hearing.done() else min(self._share, 0.99)}
+        return min(self._share, 0.99) if self._wanted == content else 0
 
     def levels(self, content: str) -> bytes | None:
         """A byte for each frame, lane after lane."""
