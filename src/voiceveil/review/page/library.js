@@ -69,7 +69,7 @@ export async function render() {
     { name: "output", label: "The folder for recordings that have no output yet", value: outlook.output, required: true },
     { name: "preset", label: "Their preset", choices: ["balanced", "private", "expressive"], value: preferences.preset || outlook.preset },
   ];
-  const parts = [`${$("#progress span").textContent}. All are rendered.`, ...again, ...(outlook.new ? fields : [])];
+  const parts = [`${$("#progress span").textContent}. Rendering does not wait for the others.`, ...again, ...(outlook.new ? fields : [])];
   ask("Render", parts, "Render", (typed) => post("render", typed).then(() => (preferences.preset = typed.preset ?? "")));
 }
 

@@ -24,8 +24,10 @@ export function goTo([first, last]) {
 
 const row = (onclick, ...children) => make("li", {}, make("button", { className: "row", onclick }, ...children));
 
+// A lone short word is seldom a name, and so comes last.
 function showDoubts() {
-  const rows = doubts().map(([first, last]) => {
+  const slight = ([first, last]) => first === last && state.items[first].kind === "doubt" && state.items[first].text.length < 5;
+  const rows = doubts().sort((a, b) => slight(a) - slight(b)).map(([first, last]) => {
     const items = state.items.slice(first, last + 1);
     const text = items[0].kind === "unheard" ? "[not made out]" : items.map((own) => own.text).join(" ");
     return row(() => goTo([first, last]), make("small", {}, `${clock(items[0].start)} `), text);
