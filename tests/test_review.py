@@ -250,23 +250,16 @@ def test_a_dropped_file_is_scanned_gains_the_vaults_names_and_can_be_forgotten(l
         voiceveil.forget(tmp_path / "vault", copy)
 
 
-def test_a_rendering_repeats_the_last_run_with_its_options(loaded, talk, tmp_path, monkeypatch):
+def test_a_rendering_repeats_the_last_run_into_each_output(loaded, talk, tmp_path, monkeypatch):
     vault, runs = shutil.copytree(talk.vault, tmp_path / "vault"), []
-    monkeypatch.setattr("voiceveil.jobs.run._Run.speak", lambda *_: None)
-    voiceveil.anonymize(
-        talk.source, tmp_path / "out", Settings(vault=vault, preset="private", entities=Settings.entities)
-    )
-    voiceveil.anonymize(talk.source, tmp_path / "kept", Settings(vault=vault, words="keep"))
+    monkeypatch.setattr("voiceveil.jobs.run._Run.speak", lambda run, _: runs.append((run._to.output, run._settings)))
+    asked = ("a", {"fast": True}), ("a", {"preset": "private"}), ("b", {"words": "tone"}), ("c", {"words": "keep"})
+    for name, options in asked:
+        voiceveil.anonymize(talk.source, tmp_path / name, Settings(vault=vault, **options))
     voiceveil.scan(talk.source, Settings(vault=vault))
-    monkeypatch.setattr(
-        "voiceveil.jobs.run._Run.speak", lambda run, _: runs.append((run._to.output, run._settings.preset))
-    )
     with serving(vault) as server:
         outlook = ask(server.address, "render")[1]
-        assert (outlook["again"], outlook["new"]) == (
-            [{"output": str(tmp_path / "out"), "options": "--preset private"}],
-            False,
-        )
+        assert [own["options"] for own in outlook["again"]] == ["--preset private", "--words tone"]
         ask(server.address, "render", {})
         until(server.address, lambda status: not status["busy"])
-    assert runs == [(tmp_path / "out", "private")]
+    assert runs[4:] == runs[1:3] and not outlook["new"]

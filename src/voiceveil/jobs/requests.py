@@ -1,4 +1,4 @@
-"""What each planned recording was last asked for with, so that the review page can play it and run that again."""
+"""What each planned recording was asked for with, so that the review page can play it and run that again."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -21,7 +21,7 @@ FINDING = ("entities", "always", "never", "recognizer", "tagger", "language", "d
 @dataclass(frozen=True)
 class Request:
     inputs: list[str]
-    output: str | None  # None for a scan
+    output: str  # empty for a scan
     options: dict[str, Any]  # the settings that are not the defaults, without the vault and a cluster
 
 
@@ -30,8 +30,8 @@ class Origin:
     name: str
     reel: Reel
     label: str | None  # like the next, as a data set or an RTTM file gave it
-    turns: list[Turn] | None
-    request: Request
+    turns: list[Turn]
+    request: Request  # the latest
 
 
 def _options(settings: Settings) -> dict[str, Any]:
@@ -50,22 +50,17 @@ def remember(
     settings: Settings,
     sources: Iterable[tuple[Source, str | None, list[Turn] | None]],
 ) -> None:
-    """A scan does not take the place of a run that has made an output of the same file."""
-    request = Request(
-        list(map(os.path.abspath, inputs)), os.path.abspath(output) if output else None, _options(settings)
-    )
-    known, made = ledger.entries("origin"), {key for key, own in ledger.entries("request").items() if own["output"]}
-    ledger.put("request", "", {(key := mark(request)): asdict(request)})
-    entries = {}
+    """A recording has a request for each of its outputs, so that a correction reaches them all, or else its scan's."""
+    paths, place = list(map(os.path.abspath, inputs)), os.path.abspath(output) if output else ""
+    ledger.put("request", "", {(key := mark(paths, place)): asdict(Request(paths, place, _options(settings)))})
+    known, entries = ledger.entries("origin"), {}
     for source, label, turns in sources:
-        old = known.get(source.digest[:16])
-        if output or not old or old["request"] not in made or old["reel"]["path"] != source.reel.path:
-            given = {"label": label, "turns": [astuple(own) for own in turns or []]}
-            entries[source.digest[:16]] = {
-                "name": source.given.name,
-                "reel": asdict(source.reel),
-                "request": key,
-            } | given
+        old = known.get(content := source.digest[:16])
+        earlier = old["requests"] if old and old["reel"]["path"] == source.reel.path else {}
+        if (made := {own: request for own, request in earlier.items() if own not in ("", place)}) and not place:
+            continue
+        entries[content] = {"name": source.given.name, "reel": asdict(source.reel), "requests": made | {place: key}}
+        entries[content] |= {"label": label, "turns": [astuple(own) for own in turns or []]}
     ledger.put("origin", "", entries)
 
 
@@ -73,14 +68,14 @@ def origin_of(ledger: Ledger, content: str) -> Origin | None:
     """By the first 16 digits of its digest."""
     if not (own := ledger.get("origin", "", content)):
         return None
-    part = own["reel"].pop("part")
+    part, (*_, latest) = own["reel"].pop("part"), own["requests"].values()
     reel = Reel(**own["reel"], part=Part(tuple(part["channels"]), part["start"], part["end"]))
     turns = [Turn(start, end, who, tuple(channels)) for start, end, who, channels in own["turns"]]
-    return Origin(own["name"], reel, own["label"], turns or None, Request(**ledger.get("request", "", own["request"])))
+    return Origin(own["name"], reel, own["label"], turns, Request(**ledger.get("request", "", latest)))
 
 
 def requests_for(ledger: Ledger, contents: Iterable[str]) -> list[Request]:
     """Those of these recordings, the latest last."""
     known = ledger.entries("origin")
-    used = {known[own]["request"] for own in contents if own in known}
+    used = {key for own in contents if own in known for key in known[own]["requests"].values()}
     return [Request(**own) for key, own in ledger.entries("request").items() if key in used]

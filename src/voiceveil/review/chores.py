@@ -97,7 +97,7 @@ class Chores:
     def outlook(self) -> dict[str, Any]:
         """What a rendering would do."""
         made = [own for own in self._requests() if own.output]
-        folders = [own.output for own in made if Path(own.output or "").is_dir()]
+        folders = [own.output for own in made if Path(own.output).is_dir()]
         return {
             "again": [{"output": own.output, "options": _typed(own.options)} for own in made],
             "new": len(made) < len(self._requests()),
@@ -128,7 +128,7 @@ class Chores:
         def work() -> None:
             changes = self._desk.changes
             for run, settings in zip(runs, chosen, strict=True):
-                report = anonymize(list(map(Path, run.inputs)), Path(run.output or ""), settings, self._tell)
+                report = anonymize(list(map(Path, run.inputs)), Path(run.output), settings, self._tell)
                 self._state["errors"] += _failures(report)
                 self._state["told"] += [f"Wrote {counted(len(report.outputs), 'recording')} to {run.output}."]
             self._rendered = changes
