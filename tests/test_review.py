@@ -140,6 +140,15 @@ def test_words_are_kept_corrected_and_silenced_and_a_card_number_is_not_stored(a
     )
 
 
+def test_an_ordinary_word_goes_everywhere_and_a_neighbour_is_never_kept_by_accident(address, paths, tmp_path):
+    path = planned(tmp_path / "vault", "3" * 16, "the bus came. Will you take the bus? I will")
+    edit(address, TWO, "mark", start=2, end=3, text="night train")
+    edit(address, "3" * 16, "mark", start=3, end=4, kind="person", text="Sam")
+    assert said_instead(path) == [("bus", "night train"), ("Will", "Sam"), ("bus?", "night train?")]
+    assert "error" in edit(address, ONE, "keep", start=1, end=2.1) and edit(address, ONE, "confirm", start=0, end=5)
+    assert said_instead(paths[0]) == [("Priya Raman", "Dana Morgan")]
+
+
 @pytest.mark.parametrize(
     ("asked", "cause"),
     [

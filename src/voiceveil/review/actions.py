@@ -9,14 +9,16 @@ from voiceveil.errors import UsageError
 from voiceveil.plan import Channels, Edit, Plan, Plans, Turn, own_label
 from voiceveil.review import edits
 from voiceveil.review.desk import Desk, Sheet
+from voiceveil.review.previews import Previews
 from voiceveil.review.studio import Studio
 from voiceveil.settings import CATEGORIES, MOST_SPEAKERS
 from voiceveil.wording import counted
 from voiceveil.words.find import Known
 from voiceveil.words.lists import Lists
 from voiceveil.words.surrogates import choose, following, label_of, without_secrets
-from voiceveil.words.text import phrase_of
+from voiceveil.words.text import FUNCTION_WORDS, phrase_of
 
+_ACTIONS = ("mark", "silence", "confirm", "keep", "correct", "surrogate", "assign", "relabel", "reroll")
 _MOST_LETTERS = 2000
 
 Done = tuple[str, str]  # the key that undoes it, and what to tell the person
@@ -49,6 +51,20 @@ def _settled(plan: Plan) -> Plan:
 
 def _known(desk: Desk) -> Known:
     return Known((plan for sheet in desk.sheets().values() for plan in sheet.stored.plans.values()), Lists())
+
+
+def _spreading(marked: Edit) -> Callable[[Plan], Plan]:
+    """As a run spreads a name. What is not written as one goes wherever it stands, except words like "the"."""
+    phrase = phrase_of(marked.text)
+    exact = (len(phrase) > 1 or marked.text.islower()) and not FUNCTION_WORDS.issuperset(phrase)
+    known = Known([Plan(0, [], [marked])], Lists(always=frozenset([phrase] * exact)))
+
+    def typed(edit: Edit) -> Edit:
+        if edit.surrogate is None and marked.surrogate and phrase_of(edit.text) == phrase:
+            return following(replace(edit, kind=marked.kind), marked, marked.surrogate)
+        return edit
+
+    return lambda plan: replace(spread := known.spread(plan), edits=list(map(typed, spread.edits)))
 
 
 def _drawn(desk: Desk, changed: dict[Sheet, Plans]) -> dict[Sheet, Plans]:
@@ -89,17 +105,9 @@ class Action:
             raise UsageError(f"the text is longer than the limit of {_MOST_LETTERS} letters")
 
     def __call__(self) -> Done:
-        ways = (
-            self.mark,
-            self.silence,
-            self.keep,
-            self.correct,
-            self.surrogate,
-            self.assign,
-            self.relabel,
-            self.reroll,
-        )
-        return {way.__name__: way for way in ways}[self._asked.action]()
+        if self._asked.action not in _ACTIONS:
+            raise UsageError("there is no such edit")
+        return getattr(self, self._asked.action)()
 
     def _own(self, plan: Plan) -> Plans:
         return self._sheet.stored.plans | {self._lane: plan}
@@ -121,21 +129,20 @@ class Action:
             }
         )
 
-    def _edit(self) -> Edit:
-        if len(found := edits.edits_in(self._plan, *self._times)) != 1:
-            raise UsageError("choose one identifier")
-        return found[0]
+    def _inside(self) -> list[Edit]:
+        """Not one that only touches the stretch, which the person may not have meant."""
+        return [own for own in self._plan.edits if self._asked.start <= own.start and own.end <= self._asked.end]
 
     def mark(self) -> Done:
         if self._asked.kind not in CATEGORIES:
             raise UsageError(f"the kind has to be one of: {', '.join(CATEGORIES)}")
         plan, edit = edits.marked(self._plan, *self._times, self._asked.kind, self._text or None)
         planfile.check_surrogate(self._text, edit.end - edit.start)
-        changed, more = {self._sheet: self._own(plan)}, 0
-        if self._asked.everywhere and edit.text:
-            known, said = Known([Plan(0, [], [edit])], Lists()), set(phrase_of(edit.text))
+        changed, more, said = {self._sheet: self._own(plan)}, 0, set(phrase_of(edit.text))
+        if self._asked.everywhere and said:
+            spread = _spreading(edit)
             for sheet in (own for own in self._desk.sheets().values() if own is self._sheet or said & own.vocabulary):
-                if (new := _each(old := changed.get(sheet, sheet.stored.plans), known.spread)) != old:
+                if (new := _each(old := changed.get(sheet, sheet.stored.plans), spread)) != old:
                     changed[sheet], more = new, more + _count(new) - _count(old)
         others = f", and {counted(more, 'other mention')} in {counted(len(changed), 'recording')}" * bool(more)
         return self._save(_drawn(self._desk, changed)), f"Marked{others}."
@@ -143,17 +150,18 @@ class Action:
     def silence(self) -> Done:
         return self._save({self._sheet: self._own(edits.marked(self._plan, *self._times, "misc", "")[0])}), "Silenced."
 
+    def confirm(self) -> Done:
+        plan = edits.kept(self._plan, [], edits.words_in(self._plan, *self._times))
+        return self._save({self._sheet: self._own(plan)}), "Kept."
+
     def keep(self) -> Done:
-        gone, doubts = edits.edits_in(self._plan, *self._times), edits.words_in(self._plan, *self._times)
-        if not gone and all(word.sure for word in doubts):
-            raise UsageError("these words stay already")
-        plans, said = self._own(edits.kept(self._plan, gone, doubts)), {phrase_of(e.text) for e in gone if e.text}
-        if self._asked.everywhere:
-            plans = _each(
-                plans, lambda plan: edits.kept(plan, [e for e in plan.edits if phrase_of(e.text) in said], [])
-            )
+        if not (gone := self._inside()):
+            raise UsageError("choose an identifier")
+        said = {phrase_of(edit.text) for edit in gone if edit.text and self._asked.everywhere}
+        plans = self._own(edits.kept(self._plan, gone, edits.words_in(self._plan, *self._times)))
+        plans = _each(plans, lambda plan: edits.kept(plan, [e for e in plan.edits if phrase_of(e.text) in said], []))
         count = _count(self._sheet.stored.plans) - _count(plans)
-        return self._save({self._sheet: plans}), f"Kept as spoken: {counted(count, 'mention')}." if count else "Kept."
+        return self._save({self._sheet: plans}), f"Kept as spoken: {counted(count, 'mention')}."
 
     def correct(self) -> Done:
         """A word that turns out to be a name that the vault knows is marked."""
@@ -164,22 +172,22 @@ class Action:
         return self._save(_drawn(self._desk, changed) if found else changed), told
 
     def surrogate(self) -> Done:
-        old, changed, count = self._edit(), dict[Sheet, Plans](), 0
+        if not (old := max(self._inside(), key=lambda own: own.end - own.start, default=None)):
+            raise UsageError("choose an identifier")
         planfile.check_surrogate(self._text, old.end - old.start)
+        changed, count = dict[Sheet, Plans](), 0
+
+        def new(edit: Edit) -> Edit:
+            if edit is old:
+                return replace(edit, surrogate=self._text)
+            return following(edit, old, self._text) if self._asked.everywhere else edit
+
         for sheet in self._desk.sheets().values() if self._asked.everywhere else [self._sheet]:
-
-            def new(edit: Edit) -> Edit:
-                said = (
-                    self._text if edit is old else following(edit, old, self._text) if self._asked.everywhere else None
-                )
-                return edit if said is None else replace(edit, surrogate=said)
-
             plans = _each(sheet.stored.plans, lambda plan: replace(plan, edits=list(map(new, plan.edits))))
             if own := sum(len(set(plan.edits) - set(sheet.stored.plans[n].edits)) for n, plan in plans.items()):
                 changed[sheet], count = plans, count + own
-        return self._save(
-            changed, True
-        ), f"Changed {counted(count, 'mention')} in {counted(len(changed), 'recording')}."
+        told = f"Changed {counted(count, 'mention')} in {counted(len(changed), 'recording')}."
+        return self._save(changed, decided=True), told
 
     def _turns(self) -> list[Turn]:
         if (turns := self._studio.turns(self._content)) is None:
@@ -197,17 +205,15 @@ class Action:
         return own_label(self._text.casefold().replace("speaker ", "#", 1)) or self._text.casefold()
 
     def assign(self) -> Done:
-        return self._with_turns(
-            edits.given_to(self._turns(), self._lane, *self._times, self._label())
-        ), "Speaker changed."
+        turns = edits.given_to(self._turns(), self._lane, *self._times, self._label())
+        return self._with_turns(turns), "Speaker changed."
 
     def relabel(self) -> Done:
         turns, label = self._turns(), self._label()
         told = "Speakers merged." if label in {turn.speaker for turn in turns} else "Speaker relabelled."
-        return self._with_turns(
-            [replace(t, speaker=label) if t.speaker == self._asked.speaker else t for t in turns]
-        ), told
+        turns = [replace(turn, speaker=label) if turn.speaker == self._asked.speaker else turn for turn in turns]
+        return self._with_turns(turns), told
 
     def reroll(self) -> Done:
-        self._turns()
-        return self._desk.save({}, self._studio.rerolled(self._content, self._asked.speaker)), "A new voice."
+        draws = Previews(self._desk, self._studio, self._content).rerolled(self._asked.speaker)
+        return self._desk.save({}, draws), "A new voice."

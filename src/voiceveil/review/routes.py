@@ -11,6 +11,7 @@ from voiceveil.review import views
 from voiceveil.review.actions import Action, Asked
 from voiceveil.review.chores import Chores
 from voiceveil.review.desk import Desk
+from voiceveil.review.previews import Previews, before
 from voiceveil.review.studio import Studio
 from voiceveil.settings import CATEGORIES
 
@@ -50,12 +51,11 @@ class Routes:
                 return as_json(found)
             case ["recordings", content, "levels"]:
                 return "application/octet-stream", studio.levels(content) or b""
-            case ["recordings", content, "before" | "after" as side]:
-                times = float(query["start"]), float(query["end"])
-                preset = query.get("preset", "")
-                return "audio/wav", studio.after(content, *times, preset) if side == "after" else studio.before(
-                    content, *times
-                )
+            case ["recordings", content, "before"]:
+                return "audio/wav", before(desk.origin(content), float(query["start"]), float(query["end"]))
+            case ["recordings", content, "after"]:
+                previews = Previews(desk, studio, content, query.get("preset", ""))
+                return "audio/wav", previews.after(float(query["start"]), float(query["end"]))
             case ["status"]:
                 return as_json(self._chores.state | self._watched(query.get("recording", "")))
             case ["render"]:

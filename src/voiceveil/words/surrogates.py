@@ -69,17 +69,17 @@ def label_of(digest: str, lane: Channels) -> str:
     return "/".join(map(str, (digest, *lane)))
 
 
-def following(edit: Edit, old: Edit, new: str) -> str | None:
-    """The edit's surrogate once `old` has a `new` one; None if it is of something else. Names follow one by one."""
+def following(edit: Edit, old: Edit, new: str) -> Edit:
+    """The edit once `old` has a `new` surrogate: changed if it is of the same thing, or has one of its names."""
     new, names, own = _ENDING.sub("", new), _names(old.text), _names(edit.text)
-    if _entity(edit) == _entity(old) if edit.text else edit.surrogate == old.surrogate != "":
-        return _fitted(new, edit)
-    if not {edit.kind, old.kind} <= set(_PEOPLE) or len(names) != len(new.split()) or set(own).isdisjoint(names):
-        return None
-    words = dict(zip(own, _ENDING.sub("", edit.surrogate or "").split(), strict=False)) | dict(
-        zip(names, new.split(), strict=True)
-    )
-    return _fitted(" ".join(words[name] for name in own if name in words), edit) if edit.surrogate else None
+    if _entity(edit) == _entity(old) if edit.text else bool(edit.surrogate and edit.surrogate == old.surrogate):
+        return replace(edit, surrogate=_fitted(new, edit))
+    shared = {edit.kind, old.kind} <= set(_PEOPLE) and not set(own).isdisjoint(names)
+    if not (shared and edit.surrogate and len(names) == len(new.split())):
+        return edit
+    words = dict(zip(own, _ENDING.sub("", edit.surrogate).split(), strict=False))
+    words |= zip(names, new.split(), strict=True)
+    return replace(edit, surrogate=_fitted(" ".join(words[name] for name in own if name in words), edit))
 
 
 def _fitted(new: str, edit: Edit) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from voiceveil.audit.corpus import Labels
@@ -29,7 +30,7 @@ class Item:
     cuts: list[Cut]
     labels: list[Labels]
 
-    @property
+    @cached_property
     def mark(self) -> str:
         return mark(self.source.digest, self.cuts, [(own.text, own.speaker, own.emotion) for own in self.labels])
 

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from itertools import count, islice, product
 from pathlib import Path
@@ -26,7 +26,7 @@ from voiceveil.settings import Settings
 from voiceveil.units import Advance, part_of
 from voiceveil.utility.asr import asr
 from voiceveil.utility.ears import Ears
-from voiceveil.utility.options import FOLDS, UtilitySettings
+from voiceveil.utility.options import FOLDS, Size, UtilitySettings
 from voiceveil.utility.samples import TICK_RATE, Figures, Sample, Teach
 from voiceveil.utility.ser import ser
 from voiceveil.utility.tts import synthesizer
@@ -49,7 +49,7 @@ class Work:
         self.failures, self.notes = list(syllabus.failures), list(syllabus.notes)
         self._pairs, self._tests = list[tuple[Placed, Placed]](), list[Placed]()
 
-    def read(self, advance: Advance) -> None:
+    def _read(self, advance: Advance) -> None:
         """An utterance that one corpus lacks is left out of the other too."""
         plan, heard, count = self._syllabus, list[list[Placed | None]](), len(self._syllabus.originals)
         items = [*plan.originals, *plan.outputs, *plan.tests * (plan.tasks != ["ser"])]
@@ -73,7 +73,7 @@ class Work:
 
     def __call__(self, advance: Advance) -> dict[str, Any]:
         """By task: what it was trained on, and each figure for each corpus and seed."""
-        self.read(part_of(advance, 0, _READING))
+        self._read(part_of(advance, 0, _READING))
         found, seeds, done = dict[str, Any](), range(self._settings.seeds), count()
         share = (1 - _READING) / (len(self._syllabus.tasks) * len(_SIDES) * len(seeds))
         for task in self._syllabus.tasks:
@@ -83,9 +83,8 @@ class Work:
             figures = found[task]["figures"] = dict[str, dict[str, list[float]]]()
             for seed, (side, corpus) in product(seeds, zip(_SIDES, sides, strict=True)):
                 progress = part_of(advance, _READING + next(done) * share, share)
-                for name, value in self._run(
-                    task, corpus, sides[0] if task == "ser" else self._tests, seed, progress
-                ).items():
+                tests = sides[0] if task == "ser" else self._tests
+                for name, value in self._run(task, corpus, tests, seed, progress).items():
                     figures.setdefault(name, {own: [] for own in _SIDES})[side].append(value)
                 progress(1)
         return found
@@ -117,12 +116,8 @@ class Work:
         if not result.exists():
             torch.manual_seed(seed)
             training, real = ([sample for *_, sample in own] for own in (corpus, tests))
-            figures = (
-                self._tts(training, teach)
-                if task == "tts"
-                else {"asr": asr, "ser": ser}[task](training, real, size, teach)
-            )
-            write_private(result, json.dumps(figures))
+            trial = {"asr": asr, "tts": self._tts, "ser": ser}[task]
+            write_private(result, json.dumps(trial(training, real, size, teach)))
         shutil.rmtree(folder, ignore_errors=True)
         return json.loads(result.read_bytes())
 
@@ -142,8 +137,8 @@ class Work:
             prompts.append(other[2])
         return [sample for *_, sample in chosen], prompts, self._ears.profiles(list(map(_clip, chosen)))
 
-    def _tts(self, training: list[Sample], teach: Teach) -> Figures:
-        model, (sentences, prompts, real) = synthesizer(training, self._settings.size("tts"), teach), self._script
+    def _tts(self, training: Sequence[Sample], tests: Sequence[Sample], size: Size, teach: Teach) -> Figures:
+        model, (sentences, prompts, real) = synthesizer(training, size, teach), self._script
         return self._ears.score(list(map(model.say, sentences, prompts)), sentences, real)
 
 

@@ -38,9 +38,12 @@ async function saving(work) {
   }
 }
 
+// The times of the selected words and identifiers, whole.
+const whole = ({ lane, items }) => ({ lane, start: items[0].start, end: items.reduce((end, own) => Math.max(end, own.end), 0) });
+
 // Gives the function that sends an edit of what is selected now.
-function editor(action) {
-  const { id } = state.recording, { lane, start, end } = state.selection ?? {};
+function editor(action, { lane, start, end } = state.selection ?? {}) {
+  const { id } = state.recording;
   let { version } = state.recording;
   return (more = {}) => saving(async () => {
     const done = await post(`recordings/${id}/edit`, { action, version, lane, start, end, ...more });
@@ -79,8 +82,8 @@ export function mark() {
 export const silence = () => editor("silence")();
 
 export function keep() {
-  const send = editor("keep");
-  if (!state.selection.items.some(isEdit)) return send();
+  if (!state.selection.items.some(isEdit)) return editor("confirm")();
+  const send = editor("keep", whole(state.selection));
   const warning = said() ? "It will be heard in the output." : "The plan has no words for it. Listen first: it will be heard in the output.";
   ask(`Keep ${quoted()}`, [warning, ...(said() ? [everywhere("Keep every mention in this recording", false)] : [])], "Keep", send);
 }
@@ -88,7 +91,7 @@ export function keep() {
 export function edit() {
   if (!oneEdit()) return ask(`Correct ${quoted()}`, [{ name: "text", label: "What was said", value: said() }], "Correct", editor("correct"));
   const text = { name: "text", label: "What is said instead", value: oneEdit().surrogate ?? "", placeholder: "Silence" };
-  ask(`Change the surrogate of ${quoted()}`, [text, everywhere("Everywhere, in every recording")], "Change", editor("surrogate"));
+  ask(`Change the surrogate of ${quoted()}`, [text, everywhere("Everywhere, in every recording")], "Change", editor("surrogate", whole(state.selection)));
 }
 
 const LABELS = "People with the same label share a voice in every recording. “Speaker 3” and the like hold in this one only.";
@@ -97,7 +100,7 @@ const label = (title) => ({ name: "text", label: title, hints: state.recording.s
 export const assign = () => ask(`Who says ${quoted()}?`, [label("Speaker"), LABELS], "Change", editor("assign"));
 
 export function relabel(speaker) {
-  const send = editor("relabel"), field = label("A new label, or another speaker's to merge the two");
+  const send = editor("relabel", {}), field = label("A new label, or another speaker's to merge the two");
   ask(`Relabel or merge ${speaker}`, [field, LABELS], "Change", (typed) => send({ ...typed, speaker }));
 }
 
@@ -110,6 +113,6 @@ export function audition(speaker) {
 }
 
 export async function reroll(speaker) {
-  await editor("reroll")({ speaker });
+  await editor("reroll", {})({ speaker });
   await audition(speaker);
 }
