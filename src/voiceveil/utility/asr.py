@@ -15,6 +15,7 @@ from voiceveil.utility.samples import Batches, Figures, Sample, Teach, blocks, m
 from voiceveil.utility.spectrum import BANDS
 
 _STRIDE = 3  # ticks
+_PATCH, _FILTERS = (7, 8), 32  # ticks and bands
 
 
 def said(sample: Sample) -> str:
@@ -25,14 +26,17 @@ def said(sample: Sample) -> str:
 class Speller(nn.Module):
     def __init__(self, size: Size, letters: int) -> None:
         super().__init__()
-        self.entry, self.exit = nn.Linear(_STRIDE * BANDS, size.width), nn.Linear(size.width, 1 + letters)
+        self.patches = nn.Linear(_PATCH[0] * _PATCH[1], _FILTERS)  # a convolution over time and frequency
+        self.entry, self.exit = nn.Linear(_FILTERS * BANDS // 4, size.width), nn.Linear(size.width, 1 + letters)
         self.blocks = blocks(size, (1, 1, 2, 1, 3, 1))
 
     def forward(self, samples: Sequence[Sample]) -> tuple[Tensor, Tensor]:
         """Log probabilities (batch, steps, letters), and each utterance's number of steps."""
         rows = [torch.from_numpy(own.bands).float() for own in samples]
         bands, padding = padded([own - own.mean(0) for own in rows], self.exit.weight.device)
-        state = self.entry((masked(bands) if self.training else bands).unflatten(1, (-1, _STRIDE)).flatten(2))
+        bands = F.pad(masked(bands) if self.training else bands, (2, 2, 2, 2))
+        patches = bands.unfold(1, _PATCH[0], _STRIDE).unfold(2, _PATCH[1], 4).flatten(3)
+        state = self.entry(F.silu(self.patches(patches)).flatten(2))
         padding = padding[:, ::_STRIDE]
         return self.exit(self.blocks(state, padding)).float().log_softmax(2), (~padding).sum((1, 2))
 

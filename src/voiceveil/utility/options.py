@@ -26,7 +26,7 @@ class Size:
 
 @dataclass(frozen=True)
 class Sizes:
-    asr: Size = Size(width=128, layers=8, steps=900, seconds=120, rate=6e-3)
+    asr: Size = Size(width=128, layers=8, steps=1000, seconds=120, rate=1e-2)
     tts: Size = Size(width=96, layers=4, steps=600, seconds=60, rate=6e-3)
     ser: Size = Size(width=48, layers=3, steps=200, seconds=80, rate=4e-3)
     sentences: int = 30  # of the test speech, that a synthesizer is scored on
