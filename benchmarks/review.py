@@ -86,6 +86,7 @@ def main(args: argparse.Namespace) -> None:
             for number in range(10):
                 page.locator("#transcript p > span").nth(17 + 931 * number).click()
                 found.append(timed(previewed))
+                page.wait_for_timeout(2000)  # as if to listen, while the hearing goes on
             return found
 
         page.goto(server.address)

@@ -1,5 +1,6 @@
 """From samples to what is kept of them: the last place where the source's sound is."""
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -78,6 +79,11 @@ class Listener:
         self._encoder = Encoder(own.encoder, [*own.layers, *(other.layers if shared else [])], backend, ear)
         self._second = None if shared else Encoder(other.encoder, other.layers, backend, ear)
         self._encode = Batcher(self._encoded, backend.batch)
+
+    def on(self, workers: Workers) -> "Listener":
+        """The same models, for long work that other work must not have to queue behind."""
+        (twin := copy.copy(self))._workers = workers
+        return twin
 
     def _encoded(self, clips: list[Floats]) -> list[tuple[Ints, Floats, Tensor]]:
         """Tokens, log probabilities (frames, phones), and the features that speakers are told from."""

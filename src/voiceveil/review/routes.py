@@ -54,8 +54,9 @@ class Routes:
             case ["recordings", content, "before"]:
                 return "audio/wav", before(desk.origin(content), float(query["start"]), float(query["end"]))
             case ["recordings", content, "after"]:
-                previews = Previews(desk, studio, content, query.get("preset", ""))
-                return "audio/wav", previews.after(float(query["start"]), float(query["end"]))
+                with studio.first:
+                    previews = Previews(desk, studio, content, query.get("preset", ""))
+                    return "audio/wav", previews.after(float(query["start"]), float(query["end"]))
             case ["status"]:
                 return as_json(self._chores.state | self._watched(query.get("recording", "")))
             case ["render"]:

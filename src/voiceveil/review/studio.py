@@ -20,6 +20,7 @@ from voiceveil.plan import Cast, Plans, Turn, lanes_for
 from voiceveil.review.desk import Desk
 from voiceveil.settings import Settings
 from voiceveil.speech.lexicon import sounds
+from voiceveil.workers import Workers
 
 _OF_MODELS = ("device", "decoder", "flow_steps", "weights", "speaker_encoder", "recognizer", "tagger", "language")
 
@@ -30,6 +31,7 @@ class Studio:
         self._loaded = lru_cache(1)(lambda options: pipeline_for(Settings(**json.loads(options))))
         self._pool, self._wanted, self._share = ThreadPoolExecutor(1), "", 0.0
         self._hearing: Future[None] | None = None
+        self.first = threading.Lock()  # whoever holds it goes first, and the hearing waits
 
     def close(self) -> None:
         self._wanted = ""
@@ -50,8 +52,9 @@ class Studio:
         """Start to hear this recording, and stop hearing any other."""
 
         def advance(share: float) -> None:
-            if self._wanted != content:
-                raise CancelledError
+            with self.first:
+                if self._wanted != content:
+                    raise CancelledError
             self._share = share
 
         def hear() -> None:
@@ -59,7 +62,9 @@ class Studio:
             origin, plans = self._desk.origin(content), self._desk.sheet(content).stored.plans
             tape, cast = cache(origin.reel.tape), Cast(lambda labels: [], origin.label)
             self._store.arrays(content, ("levels", list(plans)), lambda: _levels(tape(), plans))
-            turns = self.pipeline(origin).turns
+            pipeline = self.pipeline(origin)
+            pipeline.models = models = copy.copy(pipeline.models)
+            models.listener, turns = models.listener.on(Workers(models.workers.count)), pipeline.turns
             sounds("ready")  # the dictionary, which a first edit would wait for
             if self.turns(content) is None:
                 self._store.arrays(content, _key(origin), lambda: _packed(turns(tape(), plans, cast, advance)))
