@@ -60,8 +60,8 @@ def profile(rng, voice, pace, topic, emotion="calm", timbre=""):
     layers = 0.02 * (trait(voice, 3072, 1) + 0.5 * habit(emotion, 3072)).reshape(4, -1)
     traits = [np.stack([5 * own, np.full(20, 5, np.float32)]) for own in (trait("", 20, 1), trait(pace, 20, 1.5))]
     words = [Word(text, 0, 1) for text in topic.split()]
-    sums, length = np.stack([0 * mean + 1, mean, mean**2 + 1]), rng.integers(3, 9)
-    steps = [np.stack([trait(own, 16, 1) for _ in range(length)]) for own in (timbre or voice, timbre or voice)]
+    sums, (other,) = np.stack([0 * mean + 1, mean, mean**2 + 1]), rng.spawn(1)
+    steps = habit(timbre or voice, 16) + other.normal(size=(2, other.integers(3, 9), 16)).astype(np.float32)
     return Profile(sums, layers, np.ones(1, np.float32), mean[:0], *traits, mean, words, *steps)
 
 

@@ -32,7 +32,10 @@ def plan(folder, output=None, **settings):
 def seeds(folder, **settings):
     """Of each recording's voice."""
     vault, tasks = planned([folder], folder.parent / "out", chosen := Settings(**settings))
-    roster, casting = Roster(tasks, chosen, vault), Casting(chosen.voices, vault, lambda seed, recordings: seed)
+    roster, casting = (
+        Roster(tasks, chosen, vault, Ledger(None)),
+        Casting(chosen.voices, vault, lambda seed, recordings: seed),
+    )
     casts = [casting.cast(roster.roles(task), set()) for task in tasks]
     return [cast.voices([cast.label])[0] for cast in casts]
 

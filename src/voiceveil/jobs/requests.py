@@ -53,7 +53,7 @@ def remember(
     """A recording has a request for each of its outputs, so that a correction reaches them all, or else its scan's."""
     paths, place = list(map(os.path.abspath, inputs)), os.path.abspath(output) if output else ""
     ledger.put("request", "", {(key := mark(paths, place)): asdict(Request(paths, place, _options(settings)))})
-    known, entries = ledger.entries("origin"), {}
+    known, entries = ledger.entries("origin"), dict[str, dict[str, Any]]()
     for source, label, turns in sources:
         old = known.get(content := source.digest[:16])
         earlier = old["requests"] if old and old["reel"]["path"] == source.reel.path else {}
