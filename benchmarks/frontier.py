@@ -18,8 +18,9 @@ import soxr
 
 from benchmarks.points import Lab, Utterance, attacks, cohort_of, frozen, kept
 from benchmarks.sets import rows_of, spread
-from voiceveil import AuditSettings, Settings
+from voiceveil import Settings
 from voiceveil.audit.findings import Attack
+from voiceveil.audit.options import PLAIN_ATTACKERS
 from voiceveil.audit.training import Lesson
 from voiceveil.audit.views import View
 from voiceveil.listen.profile import Profile
@@ -81,7 +82,7 @@ def show(title: str, found: list[Attack]) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    lab, names, encoders = Lab(), AuditSettings().chosen, frozen()
+    lab, names, encoders = Lab(), PLAIN_ATTACKERS, frozen()
     tested = kept(args.work / "set", lambda: lab.each(lambda _, row: lab.hear(args.set, row), rows_of(args.set)))
     taught = kept(args.work / "train", lambda: schooling(lab, args.train)) if args.train else []
     cohort = cohort_of(tested)

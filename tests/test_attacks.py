@@ -20,7 +20,7 @@ from voiceveil.audit.copies import copied
 from voiceveil.audit.corpus import Corpus, Identifier, Labels, Take
 from voiceveil.audit.examine import Group, examine
 from voiceveil.audit.metrics import eer
-from voiceveil.audit.options import ATTACKERS, DEFAULT_ATTACKERS, Course
+from voiceveil.audit.options import ATTACKERS, PLAIN_ATTACKERS, Course
 from voiceveil.audit.threats import attack, splits
 from voiceveil.audit.training import Lesson, Method
 from voiceveil.audit.trials import Trials
@@ -93,7 +93,7 @@ def test_the_verdict_names_the_cue_that_leaks(leak, cue, frozen):
 
 
 def test_every_attacker_meets_every_threat_and_gains_from_more_speech(frozen):
-    evidence = examine(corpus("rhythm", each=30), names := AuditSettings().chosen, frozen).evidence
+    evidence = examine(corpus("rhythm", each=30), names := PLAIN_ATTACKERS, frozen).evidence
     eers = {(own.attacker, own.threat, own.utterances): own.eer for own in evidence.attacks}
     assert len(eers) == len(names) * 4 * 4 and {size for *_, size in eers} == {1, 5, 10, 15}
     assert eers["rhythm", "semi-informed", 15] < 5 < 15 < eers["rhythm", "semi-informed", 1]
@@ -117,7 +117,7 @@ def networks(names, leaks, frozen, **method):
 
 
 def test_every_network_links_a_voice_that_is_left_and_none_links_what_is_not(frozen):
-    names = [name for name in ATTACKERS if name not in DEFAULT_ATTACKERS]
+    names = [name for name in ATTACKERS if name not in PLAIN_ATTACKERS]
     assert max(map(max, networks(names, "voice", frozen).values())) < 0.2
     assert min(map(min, networks(names, "", frozen).values())) > 0.3
 

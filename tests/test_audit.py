@@ -63,7 +63,8 @@ def lowest(figures, kind="attacks"):
 
 def test_a_copy_leaks_and_the_report_can_be_shared(audit, speech, tmp_path):
     shutil.copytree(speech.folder, tmp_path / "copy")
-    result = audit(speech.folder, tmp_path / "copy", "--vault", speech.vault)
+    (config := tmp_path / "short.toml").write_text("steps = 2")
+    result = audit(speech.folder, tmp_path / "copy", "--vault", speech.vault, "--config", config)
     figures, files = result.figures, visible(tmp_path / "report")
     assert (result.exit_code, figures["verdict"], figures["leaking"][0]) == (0, "leaks", "voice")
     assert lowest(figures) < 15 and len(figures["source_audio"]) == 20 and "Abara-0.wav" in result.stdout

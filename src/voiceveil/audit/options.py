@@ -10,7 +10,7 @@ from voiceveil.config import configured
 from voiceveil.errors import UsageError
 from voiceveil.settings import SMALL_RECOGNIZER, Device, Voices, listed, names_in
 
-DEFAULT_ATTACKERS = (
+PLAIN_ATTACKERS = (  # which are no networks
     "mean",
     "query-attention",
     "frames",
@@ -25,7 +25,8 @@ DEFAULT_ATTACKERS = (
     "frames+prosody+rhythm+text",
 )
 _WITH_FRAMES = ("x-vector", "hybrid", "cross-attention")
-ATTACKERS = (*DEFAULT_ATTACKERS, "utterance+text", "utterance+prosody", "rjca", "rjca-aggregated-text", *_WITH_FRAMES)
+DEFAULT_ATTACKERS = (*PLAIN_ATTACKERS, "utterance+text", "utterance+prosody", "rjca", "rjca-aggregated-text")
+ATTACKERS = (*DEFAULT_ATTACKERS, *_WITH_FRAMES)
 Training = Literal["two-stage", "end-to-end"]
 LEAST_SPEAKERS = 4  # with target trials, for any attack
 

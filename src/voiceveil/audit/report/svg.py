@@ -89,4 +89,4 @@ def radar(title: str, spokes: Sequence[str], shapes: Mapping[str, Sequence[float
     for colour, values in shapes.items():
         points = _points(x * np.clip(values, 0, 1), y * np.clip(values, 0, 1))
         parts.append(f'<polygon points="{points}" stroke="{colour}" fill="{colour}" fill-opacity=".15"/>')
-    return _figure(title, parts, "-200 -115 400 230")
+    return _figure(title, parts, "-225 -115 450 230")
