@@ -75,7 +75,7 @@ def test_a_stage_that_throws_on_the_second_chunk_leaves_no_output(stage, loaded,
 
     def second_call_fails(*args):
         calls.append(own := object())
-        if calls.index(own) == 1:
+        if calls.index(own) >= 1:  # and later ones, in case a chunk of the test before is still under way
             raise RuntimeError("the secret words")
         return real(*args)
 
