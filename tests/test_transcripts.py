@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 
 from voiceveil.listen.lanes import Lane
 from voiceveil.listen.proofread import proofread
+from voiceveil.media.read import Tape
 from voiceveil.plan import ALL, Edit, Passage
 from voiceveil.units import ignore
+from voiceveil.words.lists import Lists
 from voiceveil.words.passages import as_output_says
 
 SAID = "My neighbour Margaret is the only baker in the village."
@@ -70,6 +72,15 @@ def test_a_name_that_was_tidied_away_or_swapped_stays_in_the_plan_for_the_rest_o
             lane, plan, [Passage(written)], pipeline.models.listener.scores, pipeline.models.workers, ignore
         )
         assert "Margaret" in [word.text for word in best.words]
+
+
+def test_a_dispute_is_settled_without_hearing_its_chunk_again(pipeline, speech, tmp_path, monkeypatch):
+    scribe, heard = pipeline.models.scribe, []
+    monkeypatch.setattr(scribe, "scores", lambda clip, real=scribe.scores: heard.append(len(clip)) or real(clip))
+    monkeypatch.setattr(pipeline.models.listener, "scores", None)
+    passage = Passage(SAID.replace("baker", "astronomer"))
+    plans = pipeline.draft(Tape(save(tmp_path / "a.wav", speech)), Lists(), passages=[passage])
+    assert len(heard) == 1 and "baker" in [word.text for word in plans[ALL].words]
 
 
 def test_a_silenced_identifier_leaves_no_word_and_kept_words_leave_the_text_alone(veiled, speech):

@@ -64,15 +64,16 @@ class Pipeline:
     def draft(self, tape: Tape, lists: "Lists", advance: Advance = ignore, passages: Sequence[Passage] = ()) -> Plans:
         """The words, and the edits that this recording calls for by itself, with no surrogates yet."""
         lanes, plans, strict = lanes_of(tape), {}, self.settings.words != "keep"
+        scribe = self.models.scribe.remembering() if strict and passages else self.models.scribe
         for number, (name, lane) in enumerate(lanes.items()):
             progress, wary = part_of(advance, number / len(lanes), 1 / len(lanes)), not self.settings.challenge
-            plan = self.models.scribe(lane, progress, strict, wary and not self.settings.allow_garbled)
+            plan = scribe(lane, progress, strict, wary and not self.settings.allow_garbled)
             plans[name] = plan.with_edits(keypad_tones(lane) if strict and "keypad" in self.settings.entities else [])
         if not strict or not passages:
             return self.find(plans, lists) if strict else plans
         from voiceveil.words.find import either
 
-        scores, best, written = self.models.listener.scores if self.settings.language == "en" else None, {}, {}
+        scores, best, written = scribe.scores if self.settings.language == "en" else None, {}, {}
         for name, lane in lanes.items():
             own = [passage for passage in passages if lanes_for(passage, [name])]
             best[name], written[name] = proofread(lane, plans[name], own, scores, self.models.workers, advance)

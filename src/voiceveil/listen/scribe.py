@@ -4,6 +4,8 @@ Whisper writes the words, and the phone recognizer, which knows no language mode
 that fits the sound, and shows up speech that Whisper skipped or translated.
 """
 
+import copy
+import hashlib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -48,10 +50,22 @@ class Scribe:
         self, scores: Callable[[Floats], Floats], recognizer: Recognizer, batch: int, workers: Workers
     ) -> None:
         """`scores` gives a clip's log probabilities (frames, phones)."""
-        self._scores, self._workers, self._languages = scores, workers, recognizer.languages
+        self.scores, self._workers, self._languages = scores, workers, recognizer.languages
         self._recognize = Batcher[Floats, Heard](recognizer, batch)
         self._in_language = cache(lambda code: Batcher[Floats, Heard](partial(recognizer, among=(code,)), batch))
         self.identify = Batcher[Floats, Odds](recognizer.identify, batch)
+
+    def remembering(self) -> "Scribe":
+        """For one recording whose chunks are needed again: its `scores` are computed once for each clip."""
+        known = dict[bytes, Floats]()
+
+        def scores(clip: Floats) -> Floats:
+            if (key := hashlib.sha256(clip.tobytes()).digest()) not in known:
+                known[key] = self.scores(clip)
+            return known[key]
+
+        (twin := copy.copy(self)).scores = scores
+        return twin
 
     def __call__(self, lane: Lane, advance: Callable[[float], None], strict: bool, wary: bool = False) -> Plan:
         """If `strict`, speech that has no words even after a second hearing is edited out. So is a little speech in
@@ -102,7 +116,7 @@ class Scribe:
 
     def _hear(self, clip: Floats, again: bool = False) -> tuple[Ints, Mask, list[Word]]:
         """Per frame the phone that sounds and whether it fits a word in the dictionary, and the words."""
-        if not clip.any() or not (unguided(scores := self._scores(clip))[0] > SPACE).any():
+        if not clip.any() or not (unguided(scores := self.scores(clip))[0] > SPACE).any():
             return np.full(frame_count(len(clip)), PAUSE), np.zeros(frame_count(len(clip)), bool), []
         heard = self._recognize(clip)
         heard = replace(heard, words=as_spoken(scores, heard.words)) if heard.language == "en" else heard
