@@ -22,6 +22,15 @@ Arrays = dict[str, np.ndarray]
 Heard = tuple[list[Profile], Any]  # and whatever else was found, as JSON
 
 
+def packed(value: Any) -> np.ndarray:
+    """JSON, in a form that can be kept among arrays."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def unpacked(array: np.ndarray) -> Any:
+    return json.loads(array.tobytes())
+
+
 class Store:
     def __init__(self, vault: Path | None, models: str) -> None:
         """`models` is a hash of all that listens."""
@@ -49,13 +58,12 @@ class Store:
         return found
 
     def get(self, digest: str, key: Any, hear: Callable[[], Heard]) -> Heard:
-        def packed() -> Arrays:
+        def named() -> Arrays:
             profiles, rest = hear()
-            text = json.dumps([[list(map(astuple, own.words)) for own in profiles], rest])
             arrays = {f"{n}/{name}": getattr(own, name) for n, own in enumerate(profiles) for name in _ARRAYS}
-            return arrays | {"heard": np.frombuffer(text.encode(), np.uint8)}
+            return arrays | {"heard": packed([[list(map(astuple, own.words)) for own in profiles], rest])}
 
-        words, rest = json.loads((arrays := self.arrays(digest, key, packed))["heard"].tobytes())
+        words, rest = unpacked((arrays := self.arrays(digest, key, named))["heard"])
         return [
             Profile(**{name: arrays[f"{n}/{name}"] for name in _ARRAYS}, words=[Word(*word) for word in own])
             for n, own in enumerate(words)

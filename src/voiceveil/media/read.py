@@ -176,7 +176,12 @@ def read(path: Path) -> Recording:
     """All of a short recording, as the mean of its channels."""
     tape = Tape(path)
     channels = np.concatenate([np.zeros((0, tape.channels), np.float32), *tape.play()])
-    return Recording(channels @ mixing(channels.T @ channels), tape.timeline)
+    return Recording(mono(channels), tape.timeline)
+
+
+def mono(sound: Floats) -> Floats:
+    """Of (samples, channels). A matrix product would wake BLAS's threads."""
+    return np.einsum("sc,c->s", sound, mixing(np.einsum("sa,sb->ab", sound, sound)))
 
 
 def mixing(products: np.ndarray) -> Floats:

@@ -96,11 +96,12 @@ class Chores:
 
     def outlook(self) -> dict[str, Any]:
         """What a rendering would do."""
-        made = [own for own in self._requests() if own.output]
+        requests = self._requests()
+        made = [own for own in requests if own.output]
         folders = [own.output for own in made if Path(own.output).is_dir()]
         return {
             "again": [{"output": own.output, "options": _typed(own.options)} for own in made],
-            "new": len(made) < len(self._requests()),
+            "new": len(made) < len(requests),
             "output": folders[-1] if folders else str(Path("anonymized").resolve()),
             "preset": made[-1].options.get("preset", Settings.preset) if made else Settings.preset,
         }

@@ -12,7 +12,7 @@ import soundfile
 from voiceveil.errors import UsageError
 from voiceveil.jobs.casting import Casting, Roles, draws_of
 from voiceveil.jobs.requests import Origin
-from voiceveil.media.read import Part, Tape, mixing
+from voiceveil.media.read import Part, Tape, mono
 from voiceveil.plan import Cast, Plans, own_label
 from voiceveil.review.desk import Desk
 from voiceveil.review.edits import edits_in
@@ -32,9 +32,7 @@ class _Held:
 def _wav(blocks: Iterable[Floats], rate: int) -> bytes:
     if not (parts := list(blocks)):
         raise UsageError("there is no sound at that time")
-    sound, file = np.concatenate(parts), io.BytesIO()
-    mono = np.einsum("sc,c->s", sound, mixing(np.einsum("sa,sb->ab", sound, sound)))
-    soundfile.write(file, mono.clip(-1, 1), rate, format="WAV")
+    soundfile.write(file := io.BytesIO(), mono(np.concatenate(parts)).clip(-1, 1), rate, format="WAV")
     return file.getvalue()
 
 

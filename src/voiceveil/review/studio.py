@@ -13,7 +13,7 @@ import numpy as np
 from voiceveil.jobs.bench import pipeline_for
 from voiceveil.jobs.recipe import build
 from voiceveil.jobs.requests import Origin
-from voiceveil.jobs.store import Arrays, Store
+from voiceveil.jobs.store import Arrays, Store, packed, unpacked
 from voiceveil.listen.lanes import lanes_of
 from voiceveil.media.read import Tape
 from voiceveil.plan import Cast, Plans, Turn, lanes_for
@@ -67,7 +67,7 @@ class Studio:
             models.listener, turns = models.listener.on(Workers(models.workers.count)), pipeline.turns
             sounds("ready")  # the dictionary, which a first edit would wait for
             if self.turns(content) is None:
-                self._store.arrays(content, _key(origin), lambda: _packed(turns(tape(), plans, cast, advance)))
+                self._store.arrays(content, _key(origin), lambda: _arrays(turns(tape(), plans, cast, advance)))
 
         if self._wanted != content or (self._hearing and self._hearing.done() and self._hearing.exception()):
             self._wanted, self._share = content, 0
@@ -104,9 +104,7 @@ class Studio:
         if not (kept := self._store.kept(content, _key(origin))):
             return None
         return [
-            Turn(a, min(b, seconds), who, tuple(lane))
-            for a, b, who, lane in json.loads(kept["turns"].tobytes())
-            if a < seconds
+            Turn(a, min(b, seconds), who, tuple(lane)) for a, b, who, lane in unpacked(kept["turns"]) if a < seconds
         ]
 
 
@@ -114,9 +112,8 @@ def _key(origin: Origin) -> tuple:
     return "turns", origin.label, *map(origin.request.options.get, ("speakers", "speaker_encoder"))
 
 
-def _packed(turns: list[Turn]) -> Arrays:
-    text = json.dumps([[turn.start, turn.end, turn.speaker, turn.channels] for turn in turns])
-    return {"turns": np.frombuffer(text.encode(), np.uint8)}
+def _arrays(turns: list[Turn]) -> Arrays:
+    return {"turns": packed([[turn.start, turn.end, turn.speaker, turn.channels] for turn in turns])}
 
 
 def _levels(tape: Tape, plans: Plans) -> Arrays:

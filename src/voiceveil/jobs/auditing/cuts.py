@@ -17,7 +17,7 @@ from voiceveil.listen.lanes import lanes_of
 from voiceveil.listen.listener import Listener
 from voiceveil.listen.pieces import SAME
 from voiceveil.listen.speakers import by_voice
-from voiceveil.media.read import Tape, mixing
+from voiceveil.media.read import Tape, mono
 from voiceveil.media.sets.model import Utterance
 from voiceveil.settings import column_key
 from voiceveil.units import FRAME_RATE, LISTEN_RATE, Advance, Floats, Seconds, frames_of, part_of
@@ -79,7 +79,7 @@ def clips_of(tape: Tape, cuts: Sequence[Cut], pace: float = 1) -> Iterator[Float
     places = [(round(own.start * pace * LISTEN_RATE), round(own.end * pace * LISTEN_RATE)) for own in cuts]
     for own, clip in zip(cuts, excerpts(tape.play(), places, (tape.channels,)), strict=True):
         clip = clip[:, list(own.channels)] if own.channels and max(own.channels) < tape.channels else clip
-        yield np.einsum("sc,c->s", clip, mixing(np.einsum("sa,sb->ab", clip, clip)))
+        yield mono(clip)
 
 
 def _column(one: Utterance, role: str) -> str | None:

@@ -17,7 +17,7 @@ from voiceveil.jobs.recipe import build
 from voiceveil.jobs.sources import Source
 from voiceveil.jobs.store import Heard, Store
 from voiceveil.listen.profile import Profile
-from voiceveil.media.read import Tape, mixing
+from voiceveil.media.read import Tape, mono
 from voiceveil.settings import Settings
 from voiceveil.units import Advance, Floats, part_of
 from voiceveil.vault import Vault
@@ -103,4 +103,4 @@ def _build(weights: str | None) -> str:
 
 
 def _mono(tape: Tape, channel: int | None) -> Iterator[Floats]:
-    return (block @ mixing(block.T @ block) if channel is None else block[:, channel] for block in tape.play())
+    return (mono(block) if channel is None else block[:, channel] for block in tape.play())
