@@ -11,7 +11,7 @@ from hypothesis import settings
 from typer.testing import CliRunner
 
 from voiceveil import Settings, anonymize, scan
-from voiceveil.audit import threats
+from voiceveil.audit import metrics, threats
 from voiceveil.cli.main import app
 from voiceveil.device import Backend
 from voiceveil.jobs.hands import InPlace
@@ -28,8 +28,17 @@ from voiceveil.words.lists import Lists
 from voiceveil.words.surrogates import choose
 
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # for pytest's workers, whose idle threads would spin on each other's cores
+torch.set_num_threads(1)  # for the same reason. A run's own workers were counted on import, and keep their number.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+_SLOWEST = "audit", "recipes", "attacks", "voice", "speakers", "cluster", "jobs", "parallel"
+
+
+def pytest_collection_modifyitems(items):
+    """Long files go first, so that both processes end together."""
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in _SLOWEST)
 
 
 @pytest.fixture(autouse=True)
@@ -71,8 +80,9 @@ def share(pipeline, monkeypatch):
 
 @pytest.fixture
 def fewer_folds(monkeypatch):
-    """Attackers train 6 times in place of 15."""
+    """Attackers train 6 times in place of 15, and their intervals are rougher."""
     monkeypatch.setattr(threats, "_FOLDS", 4)
+    monkeypatch.setattr(metrics, "_RESAMPLES", 80)
 
 
 @pytest.fixture

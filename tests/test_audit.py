@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -25,7 +26,15 @@ pytestmark = pytest.mark.usefixtures("fewer_folds")
 
 @pytest.fixture(scope="module")
 def kit():
-    return Kit(AuditSettings(device="cpu"))
+    """The tests hand it the same clips again and again."""
+
+    def once(hear):
+        heard = cache(lambda clip: hear(np.frombuffer(clip, np.float32).copy()))
+        return lambda clip: heard(clip.tobytes())
+
+    kit = Kit(AuditSettings(device="cpu"))
+    kit.profile, kit.mos = once(kit.profile), once(kit.mos)
+    return kit
 
 
 @pytest.fixture(scope="module")

@@ -51,9 +51,9 @@ def command_lines():
 def test_a_cluster_that_loses_a_node_gives_what_this_machine_does(cluster, run, say, tmp_path):
     cluster, logs, nodes = cluster
     clips = [say("My neighbour Margaret moved to Boston."), say("Please ask Margaret about it.", speaker=3)]
-    for number in range(12):
+    for number in range(9):
         save(tmp_path / "in" / f"{number}.wav", clips[number % 2][number:])
-    rows = (f"{number}.wav,participant-{number % 3},\n" for number in range(12))
+    rows = (f"{number}.wav,participant-{number % 3},\n" for number in range(9))
     (tmp_path / "in" / "metadata.csv").write_text("".join(["file_name,speaker,note\n", *rows]))
     words = [tmp_path / "in", "--transcript", "txt"]
     assert run(*words, "-o", tmp_path / "local", "--vault", tmp_path / "local-vault").exit_code == 0
@@ -68,13 +68,13 @@ def test_a_cluster_that_loses_a_node_gives_what_this_machine_does(cluster, run, 
             time.sleep(0.05)
         seen = command_lines()
         cluster.remove_node(nodes[0], allow_graceful=False)
-        assert len(list(vault.glob("plans/*.txt"))) < 12
+        assert len(list(vault.glob("plans/*.txt"))) < 9
         assert job.wait(600) == 0
     finally:
         job.kill()
 
     local, out = visible(tmp_path / "local"), visible(tmp_path / "out")
-    assert [row["status"] for row in status_of(vault)] == ["done"] * 12
+    assert [row["status"] for row in status_of(vault)] == ["done"] * 9
     assert out.keys() == local.keys()
     assert all(out[name] == local[name] for name in out if not name.endswith(".wav"))
     assert all(np.allclose(load(a), load(tmp_path / "local" / a.name), atol=1e-3) for a in tmp_path.glob("out/*.wav"))

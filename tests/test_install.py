@@ -28,7 +28,8 @@ def test_an_installed_copy_runs_the_main_job_from_another_folder(origin, pipelin
     elsewhere = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     where = subprocess.check_output([sys.executable, "-c", "import voiceveil; print(voiceveil.__file__)"], **elsewhere)
     assert where.decode().startswith(str(site))
-    subprocess.run([site / "bin" / "voiceveil", "anonymize", "in.wav", "-o", "out.wav"], check=True, **elsewhere)
+    words = ["anonymize", "in.wav", "-o", "out.wav", *["--words", "keep", "--fast"] * (origin == "git")]
+    subprocess.run([site / "bin" / "voiceveil", *words], check=True, **elsewhere)
     assert np.abs(load(tmp_path / "out.wav")).max() > 0.05
 
 

@@ -17,6 +17,7 @@ from voiceveil.device import Backend
 from voiceveil.listen.encoder import Encoder
 from voiceveil.listen.tokenizer import Tokenizer
 from voiceveil.listen.transcript import Recognizer
+from voiceveil.settings import SMALL_RECOGNIZER
 from voiceveil.speech.lexicon import split_words
 from voiceveil.voice.content_flow import ContentFlow
 from voiceveil.voice.full_decoder import FullDecoder
@@ -51,7 +52,8 @@ def test_tokens_and_content_are_the_same_in_a_batch(batching, sentences, hello):
 
 
 def test_transcripts_stay_apart_in_a_batch(batching, sentences):
-    short, long = Recognizer(batching)([sentences[1], np.concatenate([sentences[0], silence(0.3), sentences[2]])])
+    clips = [sentences[1], np.concatenate([sentences[0], silence(0.3), sentences[2]])]
+    short, long = Recognizer(batching, SMALL_RECOGNIZER)(clips)
     assert wer(SENTENCES[1], " ".join(split_words(text_of(short.words)))) < 0.1
     assert wer(f"{SENTENCES[0]} {SENTENCES[2]}", " ".join(split_words(text_of(long.words)))) < 0.1
 
@@ -100,10 +102,11 @@ def test_workers_keep_the_order_and_stay_just_ahead(count, total):
     assert results == list(range(total))
 
 
-def test_a_recording_is_the_same_alone_and_among_others(loaded, sentences, hello, tmp_path):
+def test_a_recording_is_the_same_alone_and_among_others(loaded, sentences, hello, tmp_path, request):
     sources = [save(tmp_path / f"{n}.wav", samples) for n, samples in enumerate([hello, *sentences])]
-    settings, threads = voiceveil.Settings(vault=tmp_path / "vault"), torch.get_num_threads()
-    reports = []
+    settings, reports = voiceveil.Settings(vault=tmp_path / "vault"), []
+    torch.set_num_threads(2)
+    request.addfinalizer(lambda: torch.set_num_threads(1))
     together = voiceveil.anonymize(
         sources, tmp_path / "all", settings, lambda *counts: reports.append((*counts, threading.current_thread()))
     )
@@ -113,7 +116,7 @@ def test_a_recording_is_the_same_alone_and_among_others(loaded, sentences, hello
     assert reports[-1][:2] == (4, 4)
     assert [done for done, *_ in reports] == sorted(done for done, *_ in reports)
     assert {thread for *_, thread in reports} == {threading.current_thread()}
-    assert torch.get_num_threads() == threads
+    assert torch.get_num_threads() == 2
 
 
 def test_an_interrupted_run_stops_and_leaves_no_partial_file(loaded, sentences, tmp_path):

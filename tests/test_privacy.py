@@ -57,7 +57,7 @@ def killed_while_writing(*args):
         yield block
 
 real, pipeline.side_by_side = pipeline.side_by_side, killed_while_writing
-voiceveil.anonymize(*sys.argv[1:], voiceveil.Settings(transcript="txt"))
+voiceveil.anonymize(*sys.argv[1:], voiceveil.Settings(transcript="txt", recognizer="openai/whisper-base"))
 """
 
 
