@@ -28,7 +28,6 @@ from voiceveil.words.lists import Lists
 from voiceveil.words.surrogates import choose
 
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # for pytest's workers, whose idle threads would spin on each other's cores
-torch.set_num_threads(1)  # for the same reason. A run's own workers were counted on import, and keep their number.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

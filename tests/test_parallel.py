@@ -102,11 +102,10 @@ def test_workers_keep_the_order_and_stay_just_ahead(count, total):
     assert results == list(range(total))
 
 
-def test_a_recording_is_the_same_alone_and_among_others(loaded, sentences, hello, tmp_path, request):
+def test_a_recording_is_the_same_alone_and_among_others(loaded, sentences, hello, tmp_path):
     sources = [save(tmp_path / f"{n}.wav", samples) for n, samples in enumerate([hello, *sentences])]
-    settings, reports = voiceveil.Settings(vault=tmp_path / "vault"), []
-    torch.set_num_threads(2)
-    request.addfinalizer(lambda: torch.set_num_threads(1))
+    settings, threads = voiceveil.Settings(vault=tmp_path / "vault"), torch.get_num_threads()
+    reports = []
     together = voiceveil.anonymize(
         sources, tmp_path / "all", settings, lambda *counts: reports.append((*counts, threading.current_thread()))
     )
@@ -116,7 +115,7 @@ def test_a_recording_is_the_same_alone_and_among_others(loaded, sentences, hello
     assert reports[-1][:2] == (4, 4)
     assert [done for done, *_ in reports] == sorted(done for done, *_ in reports)
     assert {thread for *_, thread in reports} == {threading.current_thread()}
-    assert torch.get_num_threads() == 2
+    assert torch.get_num_threads() == threads
 
 
 def test_an_interrupted_run_stops_and_leaves_no_partial_file(loaded, sentences, tmp_path):
