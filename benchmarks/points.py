@@ -29,7 +29,7 @@ from voiceveil.listen.profile import Profile, Profiler
 from voiceveil.listen.transcript import Recognizer
 from voiceveil.media.read import read
 from voiceveil.pipeline import Pipeline
-from voiceveil.plan import Word
+from voiceveil.plan import Plan, Word
 from voiceveil.speech.align import align_words
 from voiceveil.units import LISTEN_RATE, SPEAK_RATE, Floats, Ints, Mask, ignore
 from voiceveil.voice.mix import together
@@ -87,10 +87,10 @@ class Lab:
 
         return Utterance(labels_of(row), path, self.pipeline.models.listener(lane, guide, ignore, False), text)
 
-    def sound(self, utterance: Utterance, voice: Voice) -> Floats:
+    def sound(self, utterance: Utterance, voice: Voice, plan: Plan | None = None) -> Floats:
         """With the pipeline's present settings."""
         hearing = utterance.hearing
-        spoken = together([self.pipeline.speak(hearing, None, voice)], len(hearing.phones), 0)
+        spoken = together([self.pipeline.speak(hearing, plan, voice)], len(hearing.phones), 0)
         return np.concatenate(list(resampled(spoken, SPEAK_RATE, LISTEN_RATE)))
 
     def profile(self, sound: Floats) -> Profile:

@@ -1,53 +1,31 @@
 """Models trained from random weights on original speech, McAdams, a new voice, new words, and both.
 
-    python -m benchmarks.utility SPEECH TEST EMOTIONS --work DIR [--hours 5] [--seeds 3] [--corpora ...] [--tasks ...]
+    python -m benchmarks.utility SPEECH TEST EMOTIONS --work DIR [--hours 5] [--seeds 2] [--corpora ...] [--tasks ...]
 
 The recognizer and the synthesizer train on so many hours of SPEECH, and the emotion classifier on EMOTIONS.
+The corpus `pooled` takes its voices from --stock, a folder of Kokoro's own.
 """
 
 import argparse
-import csv
-import shutil
 from pathlib import Path
-from typing import Any
 
 import voiceveil
-from benchmarks.sets import spread
-from voiceveil import Settings, UtilitySettings
+from benchmarks.corpora import CORPORA, Corpora, subset
+from voiceveil import UtilitySettings
 from voiceveil.audit.trained import rows
-from voiceveil.media.sets.audiofolder import METADATA
 from voiceveil.utility.options import TASKS
-
-_CORPORA: dict[str, dict[str, Any]] = {
-    "mcadams": {"voice": "mcadams"},
-    "voice": {"words": "keep"},
-    "fast": {"words": "keep", "fast": True},
-    "fast-per-file": {"words": "keep", "fast": True, "voices": "per-file"},
-    "words": {"voice": "keep"},
-    "both": {},
-}
-
-
-def subset(speech: Path, hours: float, folder: Path) -> Path:
-    if not (folder / METADATA).exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        for row in (chosen := spread(speech, hours)):
-            shutil.copyfile(speech / row["file_name"], folder / row["file_name"])
-        with (folder / METADATA).open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([chosen[0], *(row.values() for row in chosen)])
-    return folder
 
 
 def main(args: argparse.Namespace) -> None:
-    vault, table = args.work / "vault", dict[str, dict[str, str]]()
     speech = subset(args.speech, args.hours, args.work / f"speech-{args.hours:g}")
+    read, acted = (Corpora(source, args.work, args.stock) for source in (speech, args.emotions))
+    table = dict[str, dict[str, str]]()
     for name in args.corpora:
-        for source, own in (speech, ("asr", "tts")), (args.emotions, ("ser",)):
+        for corpora, own in (read, ("asr", "tts")), (acted, ("ser",)):
             if tasks := [task for task in own if task in args.tasks]:
-                output = args.work / f"{source.name}-{name}"
-                voiceveil.anonymize(source, output, Settings(vault=vault, format="flac", **_CORPORA[name]))
-                settings = UtilitySettings(test=args.test, vault=vault, tasks=tasks, seeds=args.seeds)
-                found = voiceveil.utility(source, output, args.work / f"report-{output.name}", settings)
+                output = corpora(name)
+                settings = UtilitySettings(test=args.test, vault=corpora.vault, tasks=tasks, seeds=args.seeds)
+                found = voiceveil.utility(corpora.source, output, args.work / f"report-{output.name}", settings)
                 for title, before, after, _ in rows(found.figures["tasks"]):
                     table.setdefault(title, {"original": before})[name] = after
     print(f"| | original | {' | '.join(args.corpora)} |", "|---" * (2 + len(args.corpora)) + "|", sep="\n")
@@ -61,7 +39,10 @@ if __name__ == "__main__":
         parser.add_argument(name, type=Path)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--hours", type=float, default=5)
-    parser.add_argument("--seeds", type=int, default=UtilitySettings.seeds)
-    parser.add_argument("--corpora", nargs="+", choices=_CORPORA, default=["mcadams", "voice", "words", "both"])
+    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=["mcadams", "voice", "words", "both"])
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
-    main(parser.parse_args())
+    parser.add_argument("--stock", type=Path)
+    if "pooled" in (args := parser.parse_args()).corpora and not args.stock:
+        parser.error("the corpus pooled needs --stock")
+    main(args)

@@ -1,0 +1,132 @@
+"""Training speech and its anonymized forms, as data sets that `voiceveil utility` takes."""
+
+import csv
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+
+import soundfile
+
+import voiceveil
+from benchmarks.points import Lab, Utterance, kept
+from benchmarks.sets import rows_of, spread
+from recipes.stock import stock_voices
+from voiceveil import Settings, planfile
+from voiceveil.media.sets.audiofolder import METADATA
+from voiceveil.plan import ALL, Plan
+from voiceveil.settings import SMALL_RECOGNIZER, Preset
+from voiceveil.units import LISTEN_RATE
+from voiceveil.voice.speakers import Voice
+
+Row = dict[str, str]
+_lab = cache(Lab)
+
+
+@dataclass(frozen=True)
+class Respoken:
+    """New voices, by default one for each speaker. All these share one hearing, which the set's transcripts guide."""
+
+    preset: Preset = "balanced"
+    per_file: bool = False
+    pooled: bool = False
+
+
+_RESPOKEN = {
+    "voice": Respoken(),
+    "per-file": Respoken(per_file=True),
+    "pooled": Respoken(pooled=True),
+    "private": Respoken("private", per_file=True),
+}
+_WORDS = Settings(voice="keep", recognizer=SMALL_RECOGNIZER, format="flac")
+CORPORA = ("mcadams", "words", "both", *_RESPOKEN)
+
+
+def subset(speech: Path, hours: float, folder: Path) -> Path:
+    if not (folder / METADATA).exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        for row in (chosen := spread(speech, hours)):
+            shutil.copyfile(speech / row["file_name"], folder / row["file_name"])
+        _list(chosen, folder)
+    return folder
+
+
+def _as_wav(row: Row) -> Row:
+    return row | {"file_name": f"{Path(row['file_name']).stem}.wav"}
+
+
+def _list(rows: Sequence[Row], folder: Path) -> None:
+    with (folder / METADATA).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+
+
+class Corpora:
+    """Each is made once, from `source`, in a folder of `work`."""
+
+    def __init__(self, source: Path, work: Path, stock: Path | None) -> None:
+        self.source, self._work, self._stock, self.vault = source, work, stock, work / "vault"
+        self._rows = rows_of(source)
+        self._speakers = sorted({row["speaker"] for row in self._rows})
+
+    def __call__(self, name: str) -> Path:
+        if not ((output := self._folder(name)) / METADATA).exists():
+            output.mkdir(exist_ok=True)
+            if name == "mcadams":
+                voiceveil.anonymize(self.source, output, Settings(voice="mcadams", format="flac", vault=self.vault))
+            elif name in _RESPOKEN:
+                _list(self._respoken(_RESPOKEN[name], output), output)
+            else:
+                _list(self._words(output) if name == "words" else self._both(output), output)
+        return output
+
+    def _folder(self, name: str) -> Path:
+        return self._work / f"{self.source.name}-{name}"
+
+    def _words(self, output: Path) -> list[Row]:
+        """The few recordings that are refused stay as they are, so that all corpora have the same utterances."""
+        made = voiceveil.anonymize(self.source, run := self._folder("edited"), replace(_WORDS, vault=self.vault))
+        texts, rows = {row["file_name"]: row["text"] for row in rows_of(run)}, []
+        for row in self._rows:
+            edited = made.outputs.get(source := self.source / row["file_name"], source)
+            shutil.copyfile(edited, path := output / source.with_suffix(edited.suffix).name)
+            rows.append(row | {"file_name": path.name, "text": texts.get(edited.name, row["text"])})
+        return rows
+
+    @cached_property
+    def _said(self) -> list[Utterance]:
+        def hear() -> list[Utterance]:
+            return _lab().each(lambda _, row: _lab().hear(self.source, row), self._rows)
+
+        return kept(self._work / f"heard-{self.source.name}", hear)
+
+    def _speak(self, number: int, voice: Voice, output: Path, plan: Plan | None = None) -> None:
+        sound = _lab().sound(self._said[number], voice, plan)
+        soundfile.write(output / _as_wav(self._rows[number])["file_name"], sound.clip(-1, 1), LISTEN_RATE)
+
+    def _respoken(self, how: Respoken, output: Path) -> list[Row]:
+        (pipeline := _lab().pipeline).settings = Settings(preset=how.preset)
+        pool = list(stock_voices(self._stock, pipeline.models.kokoro).values()) if how.pooled and self._stock else []
+
+        def speak(number: int, _: Utterance) -> None:
+            seed = number if how.per_file else self._speakers.index(self._rows[number]["speaker"])
+            self._speak(number, Voice.from_vector(pool[seed % len(pool)]) if pool else pipeline.voice(seed, []), output)
+
+        _lab().each(speak, self._said)
+        return list(map(_as_wav, self._rows))
+
+    def _both(self, output: Path) -> list[Row]:
+        """The voices of `voice`, with the plans of `words`. What has no edit is copied."""
+        voiced, rows = self("voice"), list(map(_as_wav, rows_of(self("words"))))
+        plans = voiceveil.scan(self.source, replace(_WORDS, vault=self.vault)).outputs
+        (pipeline := _lab().pipeline).settings = Settings()
+
+        def speak(number: int, _: Utterance) -> None:
+            row, path = rows[number], plans.get(self.source / self._rows[number]["file_name"])
+            if path and (plan := planfile.load(path).plans[ALL]).edits:
+                self._speak(number, pipeline.voice(self._speakers.index(row["speaker"]), []), output, plan)
+            else:
+                shutil.copyfile(voiced / row["file_name"], output / row["file_name"])
+
+        _lab().each(speak, self._said)
+        return rows
