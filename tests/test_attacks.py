@@ -130,8 +130,8 @@ def test_what_only_the_frames_hold_is_learnt_by_those_that_hear_them(frozen):
 
 def test_no_leak_is_found_once_the_outputs_are_shuffled(frozen):
     utility = examine(leaky := corpus("voice rhythm words"), ["frames"], frozen).evidence.utility
-    found = (replace(examine(shuffled(leaky, seed), FEW[:2], frozen).evidence, utility=utility) for seed in range(5))
-    assert [judge(own).verdict for own in found].count("no leak found") >= 4
+    found = (replace(examine(shuffled(leaky, seed), FEW[:2], frozen).evidence, utility=utility) for seed in range(10))
+    assert [judge(own).verdict for own in found].count("no leak found") >= 9
 
 
 def test_wrong_labels_fail_the_control(frozen):
