@@ -31,7 +31,7 @@ _THREATS: tuple[Threat, ...] = ("lazy-informed", "semi-informed")
 
 def main(args: argparse.Namespace) -> None:
     settings, lab, encoders = AuditSettings(attackers=args.attackers, config=args.config), cache(Lab), frozen()
-    said = kept(args.work / "set", lambda: lab().each(lambda _, row: lab().hear(args.set, row), rows_of(args.set)))
+    said = kept(args.work / "set", lambda: lab().hear(args.set, rows_of(args.set)))
     cohort, method = cohort_of(said), Method(settings.course, args.training == "end-to-end")
     trials = Trials.of(cohort)
     trials = replace(trials, panels={size: own for size, own in trials.panels.items() if size in _SIZES})

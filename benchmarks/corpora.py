@@ -95,10 +95,7 @@ class Corpora:
 
     @cached_property
     def _said(self) -> list[Utterance]:
-        def hear() -> list[Utterance]:
-            return _lab().each(lambda _, row: _lab().hear(self.source, row), self._rows)
-
-        return kept(self._work / f"heard-{self.source.name}", hear)
+        return kept(self._work / f"heard-{self.source.name}", lambda: _lab().hear(self.source, self._rows))
 
     def _speak(self, number: int, voice: Voice, output: Path, plan: Plan | None = None) -> None:
         sound = _lab().sound(self._said[number], voice, plan)

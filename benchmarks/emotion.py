@@ -22,7 +22,7 @@ _PRESETS = ("expressive", "balanced", "private")
 
 def main(folder: Path, work: Path, presets: list[str]) -> None:
     lab, encoders = Lab(), frozen()
-    acted = kept(work / "acted", lambda: lab.each(lambda _, row: lab.hear(folder, row), rows_of(folder)))
+    acted = kept(work / "acted", lambda: lab.hear(folder, rows_of(folder)))
     originals = kept(work / "acted-original", lambda: lab.each(lambda _, x: lab.profile(read(x.path).samples), acted))
     cohort, before = cohort_of(acted), View(originals, encoders)
     for preset in presets:

@@ -4,7 +4,7 @@
 
 Attackers train by cross-validation on SET and, with --train, on five hours of MORE in the same preset. The sets' own
 transcripts guide the speech, no word is replaced, and text attackers are given those transcripts. The point `words` is
-Kokoro reading them, with nothing else of the source. The training speech is left in DIR, for `voiceveil utility`.
+Kokoro reading them, with nothing else of the source.
 """
 
 import argparse
@@ -13,7 +13,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import soundfile
 import soxr
 
 from benchmarks.points import Lab, Utterance, attacks, cohort_of, frozen, kept
@@ -38,10 +37,6 @@ _POINTS = (*PRESETS, "words")
 _HOURS, _MOST_WORDS = 5, 60  # of training speech; that Kokoro reads at once
 
 
-def schooling(lab: Lab, folder: Path) -> list[Utterance]:
-    return lab.each(lambda _, row: lab.hear(folder, row), spread(folder, _HOURS))
-
-
 def read_out(lab: Lab, text: str, voice: Voice) -> Floats:
     models, words, sounds = lab.pipeline.models, text.split(), []
     for part in np.array_split(np.array(words), 1 + len(words) // _MOST_WORDS):
@@ -51,11 +46,7 @@ def read_out(lab: Lab, text: str, voice: Voice) -> Floats:
     return soxr.resample(np.concatenate(list(together([sounds], frames, 0))), SPEAK_RATE, LISTEN_RATE)
 
 
-def profiles(
-    lab: Lab, utterances: list[Utterance], point: str, first_seed: int, audio: Path | None = None
-) -> list[Profile]:
-    """With a folder for the `audio`, that is kept too."""
-
+def profiles(lab: Lab, utterances: list[Utterance], point: str, first_seed: int) -> list[Profile]:
     def make(number: int, own: Utterance) -> Profile:
         voice, run = lab.pipeline.voice(first_seed + number, []), lab.pipeline.models.workers.run
         if point in ("original", "mcadams"):
@@ -63,8 +54,6 @@ def profiles(
             sound = McAdams().respeak(sound, first_seed + number) if point == "mcadams" else sound
         else:
             sound = run(lambda: read_out(lab, own.text, voice)) if point == "words" else lab.sound(own, voice)
-        if audio:
-            soundfile.write(audio / f"{own.path.stem}.wav", sound.clip(-1, 1), LISTEN_RATE)
         return replace(lab.profile(sound), words=[Word(own.text, 0, 0)])
 
     lab.pipeline.settings = Settings(preset=point) if point in PRESETS else Settings()  # type: ignore[arg-type]
@@ -83,15 +72,14 @@ def show(title: str, found: list[Attack]) -> None:
 
 def main(args: argparse.Namespace) -> None:
     lab, names, encoders = Lab(), PLAIN_ATTACKERS, frozen()
-    tested = kept(args.work / "set", lambda: lab.each(lambda _, row: lab.hear(args.set, row), rows_of(args.set)))
-    taught = kept(args.work / "train", lambda: schooling(lab, args.train)) if args.train else []
+    tested = kept(args.work / "set", lambda: lab.hear(args.set, rows_of(args.set)))
+    taught = kept(args.work / "train", lambda: lab.hear(args.train, spread(args.train, _HOURS))) if args.train else []
     cohort = cohort_of(tested)
     for point in args.points:
         view = View(kept(args.work / f"set-{point}", partial(profiles, lab, tested, point, 0)), encoders)
         lessons = {"cross-validated": Lesson(cohort, (view, view), True)}
         if taught and point != "words":
-            (audio := args.work / f"train-{point}-audio").mkdir(exist_ok=True)
-            heard = kept(args.work / f"train-{point}", partial(profiles, lab, taught, point, len(tested), audio))
+            heard = kept(args.work / f"train-{point}", partial(profiles, lab, taught, point, len(tested)))
             lessons[f"{_HOURS} hours"] = Lesson(cohort_of(taught), (school := View(heard, encoders), school), True)
         for title, lesson in lessons.items():
             found = kept(args.work / f"{point}-{title}", partial(attacks, names, cohort, lesson, "semi-informed", view))

@@ -77,8 +77,11 @@ class Lab:
     def each(self, work: Callable[[int, Item], Made], items: Sequence[Item]) -> list[Made]:
         return list(self._files.map(lambda pair: work(*pair), enumerate(items)))
 
-    def hear(self, folder: Path, row: dict[str, str]) -> Utterance:
-        """The row's own text guides it."""
+    def hear(self, folder: Path, rows: Sequence[dict[str, str]]) -> list[Utterance]:
+        """Each row's own text guides it."""
+        return self.each(lambda _, row: self._utterance(folder, row), rows)
+
+    def _utterance(self, folder: Path, row: dict[str, str]) -> Utterance:
         lane, text = Lane.of(read(path := folder / row["file_name"]).samples), row["text"].lower()
 
         def guide(_: object, clip: Floats, scores: Floats) -> tuple[Ints, Mask]:
