@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 import soxr
 import torch
-from helpers import SENTENCES, in_one_voice, in_turn, plan_of, save, text_of, trimmed
+from helpers import NEEDS_GPU, SENTENCES, in_one_voice, in_turn, plan_of, save, text_of, trimmed
 from hypothesis import settings
 from typer.testing import CliRunner
 
@@ -46,6 +46,11 @@ def data_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("data")
     monkeypatch.setattr("platformdirs.user_data_path", lambda name: home / name)
     return home
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
+def device(request):
+    return torch.device(request.param)
 
 
 @pytest.fixture(scope="session")

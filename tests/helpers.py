@@ -6,6 +6,8 @@ from pathlib import Path
 
 import jiwer
 import numpy as np
+import pytest
+import torch
 from onnx import TensorProto, helper
 from scipy import signal
 
@@ -20,6 +22,7 @@ from voiceveil.voice.mix import ROOM_LEVEL
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-c", "from voiceveil.cli.main import app; app()"]
+NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 RATE = 16000
 SENTENCES = [
     "The children were playing in the garden when it started to rain.",

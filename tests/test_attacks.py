@@ -102,12 +102,12 @@ def test_every_attacker_meets_every_threat_and_gains_from_more_speech(frozen):
     assert evidence.utility.emotion_uar.anonymized > 80 and evidence.utility.distinctiveness < -8
 
 
-def networks(names, leaks, frozen, **method):
+def networks(names, leaks, frozen, device, end_to_end=False):
     """Their lazy-informed and semi-informed EERs with five utterances, after lessons on other speakers."""
     group, school = (
         Group.of(corpus(leaks, count, 10, first=first).takes, frozen) for count, first in ((12, 0), (40, 100))
     )
-    method, trials = Method(Course(steps=25, rate=0.02, width=16), **method), Trials.of(group.cohort)
+    method, trials = Method(Course(steps=25, rate=0.02, width=16), end_to_end, device.type), Trials.of(group.cohort)
     plain = Lesson(school.cohort, (school.before, school.before), False, method)
     informed = Lesson(school.cohort, (school.after, school.after), True, method, plain)
     trials, threat = replace(trials, panels={5: trials.panels[5]}), {"control": (group.after, group.after)}
@@ -116,16 +116,17 @@ def networks(names, leaks, frozen, **method):
     return {lazy.attacker: (eer(lazy.scores()), eer(semi.scores())) for lazy, semi in zip(*found, strict=True)}
 
 
-def test_every_network_links_a_voice_that_is_left_and_none_links_what_is_not(frozen):
+def test_every_network_links_a_voice_that_is_left_and_none_links_what_is_not(frozen, device):
     names = [name for name in ATTACKERS if name not in PLAIN_ATTACKERS]
-    assert max(map(max, networks(names, "voice", frozen).values())) < 0.2
-    assert min(map(min, networks(names, "", frozen).values())) > 0.3
+    assert max(map(max, networks(names, "voice", frozen, device).values())) < 0.2
+    assert min(map(min, networks(names, "", frozen, device).values())) > 0.3
 
 
-def test_what_only_the_frames_hold_is_learnt_by_those_that_hear_them(frozen):
-    found = networks(["mean", "x-vector", "hybrid", "cross-attention"], "frames", frozen)
+def test_what_only_the_frames_hold_is_learnt_by_those_that_hear_them(frozen, device):
+    found = networks(["mean", "x-vector", "hybrid", "cross-attention"], "frames", frozen, device)
     assert found.pop("mean")[1] > 0.3 > max(semi for _, semi in found.values()), found
-    assert max(semi for _, semi in networks(["mean", "frames"], "frames", frozen, end_to_end=True).values()) < 0.3
+    found = networks(["mean", "frames"], "frames", frozen, device, end_to_end=True)
+    assert max(semi for _, semi in found.values()) < 0.3
 
 
 def test_no_leak_is_found_once_the_outputs_are_shuffled(frozen):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
-from helpers import SENTENCES, load, save, script_of, silence, text_of, wer
+from helpers import NEEDS_GPU, SENTENCES, load, save, script_of, silence, text_of, wer
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -25,13 +25,11 @@ from voiceveil.voice.light_decoder import LightDecoder, Vocoder
 from voiceveil.weights import SHIPPED
 from voiceveil.workers import Workers
 
-no_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
-
-@pytest.fixture(params=["cpu", pytest.param("cuda", marks=no_gpu)])
-def batching(request):
+@pytest.fixture
+def batching(device):
     """A GPU's way of working, which a CPU can follow too."""
-    return Backend(torch.device(request.param), batch=4)
+    return Backend(device, batch=4)
 
 
 def assert_batch_makes_no_difference(run, clips, tolerance=0.01):
@@ -68,7 +66,7 @@ def test_sound_is_the_same_in_a_batch(kind, batching, fast, kokoro, sentences, h
     assert_batch_makes_no_difference(decoder, clips, 0.05)
 
 
-@no_gpu
+@NEEDS_GPU
 @pytest.mark.parametrize("fast", [False, True])
 def test_a_run_on_a_gpu_keeps_the_words(fast, hear, sentences, tmp_path):
     sources = [save(tmp_path / f"{number}.wav", samples) for number, samples in enumerate(sentences)]

@@ -37,12 +37,10 @@ def samples(sentences):
 
 
 @pytest.fixture
-def teach(tmp_path):
+def teach(tmp_path, device):
     torch.manual_seed(0)
     with one_core():
-        yield lambda model, losses: list(
-            fit(model, losses, TINY.steps, TINY.rate, torch.device("cpu"), tmp_path / "kept")
-        )
+        yield lambda model, losses: list(fit(model, losses, TINY.steps, TINY.rate, device, tmp_path / "kept"))
 
 
 def test_a_recognizer_learns_its_sentences(samples, teach):
@@ -81,7 +79,7 @@ def acted(tmp_path):
     return {"config": tmp_path / "tiny.toml", "vault": tmp_path / "vault", "seeds": 1}
 
 
-def test_models_are_tested_on_real_speech_and_a_run_goes_on_where_it_stopped(acted, tmp_path, monkeypatch):
+def test_models_are_tested_on_real_speech_and_a_run_goes_on_where_it_stopped(acted, device, tmp_path, monkeypatch):
     monkeypatch.setattr("voiceveil.learning.SAVE_EVERY", 4)
 
     def run(stop_at=None, **more):
@@ -90,7 +88,7 @@ def test_models_are_tested_on_real_speech_and_a_run_goes_on_where_it_stopped(act
             if len(told) == stop_at:
                 raise KeyboardInterrupt
 
-        told, settings = [], UtilitySettings(budget=0.1, **acted | more)
+        told, settings = [], UtilitySettings(budget=0.1, device=device.type, **acted | more)
         return voiceveil.utility(tmp_path / "in", tmp_path / "swapped", tmp_path / "report", settings, progress), told
 
     whole, steps = run(vault=tmp_path / "other")
