@@ -65,7 +65,7 @@ def _true_words(rows: list[dict[str, str]]) -> Iterator[None]:
 
     def draft(pipeline: Pipeline, tape: Tape, lists: Lists, advance: Any, passages: Any) -> Plans:
         times = list(map(float, (row := by_file[tape.path.name])["times"].split()))
-        words = list(map(Word, row["text"].split(), times[::2], times[1::2]))
+        words = list(map(Word, row["text"].split(), times[::2], times[1::2], strict=True))
         return pipeline.find({ALL: Plan(tape.timeline.seconds, words, [])}, lists)
 
     with patch.object(Pipeline, "draft", draft), patch("voiceveil.jobs.crew.Process", InPlace):

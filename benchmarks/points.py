@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -37,9 +36,6 @@ from voiceveil.voice.speakers import Voice
 from voiceveil.weights import SHIPPED
 from voiceveil.workers import Workers, one_core
 
-Made = TypeVar("Made")
-Item = TypeVar("Item")
-
 
 @dataclass(frozen=True, eq=False)
 class Utterance:
@@ -54,7 +50,7 @@ def labels_of(row: dict[str, str], recording: int = 0) -> Labels:
     return Labels(recording, speaker, session, gender, emotion, row["text"])
 
 
-def kept(path: Path, make: Callable[[], Made]) -> Made:
+def kept[Made](path: Path, make: Callable[[], Made]) -> Made:
     """Made once. Delete the file when the code has changed."""
     if not path.exists():
         with replacing(path) as draft:
@@ -74,7 +70,7 @@ class Lab:
         self._profiler = Profiler(backend, listener, narrow=Stock.load(SHIPPED).frames)
         self._files = Workers(backend.threads + 1)
 
-    def each(self, work: Callable[[int, Item], Made], items: Sequence[Item]) -> list[Made]:
+    def each[Item, Made](self, work: Callable[[int, Item], Made], items: Sequence[Item]) -> list[Made]:
         return list(self._files.map(lambda pair: work(*pair), enumerate(items)))
 
     def hear(self, folder: Path, rows: Sequence[dict[str, str]]) -> list[Utterance]:

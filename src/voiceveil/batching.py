@@ -4,18 +4,14 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import Generic, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-class Batcher(Generic[Item, Result]):
+class Batcher[Item, Result]:
     """Takes one item per call. Calls that arrive while a batch is running make up the next one."""
 
     def __init__(self, run: Callable[[list[Item]], Sequence[Result]], size: int) -> None:

@@ -4,16 +4,15 @@ import math
 import tomllib
 from dataclasses import is_dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from voiceveil.errors import UsageError
 from voiceveil.settings import column_key
 
-Sizes = TypeVar("Sizes")
 _MOST_BYTES = 100_000
 
 
-def configured(defaults: Sizes, path: Path | str | None) -> Sizes:
+def configured[Sizes](defaults: Sizes, path: Path | str | None) -> Sizes:
     """`defaults` is a dataclass of positive numbers, and of other such dataclasses, which are the file's tables."""
     if path is None:
         return defaults

@@ -27,7 +27,7 @@ class Backend:
     threads: int = 1  # that each work on one clip
 
     @classmethod
-    def fastest(cls, device: torch.device, processes: int = 1) -> "Backend":
+    def fastest(cls, device: torch.device, processes: int = 1) -> Backend:
         """For one of so many processes. A CPU core is kept busy by one clip, and gains nothing from a batch."""
         if device.type == "cpu":
             return cls(device, int8=True, threads=min(max(_CORES // processes, 1), _MOST_THREADS))

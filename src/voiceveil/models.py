@@ -82,7 +82,7 @@ class Models:
         return Recognizer(self._backend, SMALL_RECOGNIZER)
 
     @cached_property
-    def tagger(self) -> "Tagger":
+    def tagger(self) -> Tagger:
         from voiceveil.words.tagger import Tagger  # takes seconds
 
         return Tagger(self._settings.tagger or TAGGER, self._backend)

@@ -61,7 +61,7 @@ class Pipeline:
         if self.settings.words != "keep":
             self.models.tagger  # noqa: B018
 
-    def draft(self, tape: Tape, lists: "Lists", advance: Advance = ignore, passages: Sequence[Passage] = ()) -> Plans:
+    def draft(self, tape: Tape, lists: Lists, advance: Advance = ignore, passages: Sequence[Passage] = ()) -> Plans:
         """The words, and the edits that this recording calls for by itself, with no surrogates yet."""
         lanes, plans, strict = lanes_of(tape), {}, self.settings.words != "keep"
         scribe = self.models.scribe.remembering() if strict and passages else self.models.scribe
@@ -84,7 +84,7 @@ class Pipeline:
         lanes = lanes_of(tape, plans)
         return {name: self.models.scribe.recall(lanes[name], plan, advance) for name, plan in plans.items()}
 
-    def find(self, plans: Plans, lists: "Lists") -> Plans:
+    def find(self, plans: Plans, lists: Lists) -> Plans:
         from voiceveil.words.find import find
 
         tag = partial(self.models.tagger, workers=self.models.workers)

@@ -57,7 +57,7 @@ class Plan:
     words: list[Word]  # those that stay
     edits: list[Edit]
 
-    def with_edits(self, more: Iterable[Edit]) -> "Plan":
+    def with_edits(self, more: Iterable[Edit]) -> Plan:
         """Edits that overlap become one, and the words inside them go."""
         edits: list[Edit] = []
         for edit in sorted([*self.edits, *more], key=lambda edit: edit.start):
@@ -79,7 +79,7 @@ class Plan:
         first, stop = (bisect_left(self.words, time, key=lambda word: word.middle) for time in (start, end))
         return self.words[first:stop]
 
-    def excerpt(self, start: Seconds, end: Seconds) -> "Plan":
+    def excerpt(self, start: Seconds, end: Seconds) -> Plan:
         """For this stretch as a recording of its own, with the edits that lie wholly inside it."""
         first = bisect_left(self.edits, start, key=lambda edit: edit.start)
         edits = self.edits[first : bisect_right(self.edits, end, key=lambda edit: edit.end)]
@@ -89,7 +89,7 @@ class Plan:
             [replace(edit, start=edit.start - start, end=edit.end - start) for edit in edits],
         )
 
-    def silenced(self) -> "Plan":
+    def silenced(self) -> Plan:
         return replace(self, edits=[replace(edit, surrogate="") for edit in self.edits])
 
 
@@ -108,7 +108,7 @@ class Passage:
     channels: Channels = ALL
 
 
-def lanes_for(stretch: "Passage | Turn", lanes: Iterable[Channels]) -> list[Channels]:
+def lanes_for(stretch: Passage | Turn, lanes: Iterable[Channels]) -> list[Channels]:
     """Those that it may be in."""
     return [lane for lane in lanes if not lane or not stretch.channels or set(lane) & set(stretch.channels)]
 
@@ -162,7 +162,7 @@ class Script:
         if not (self.semitones.shape == self.energy.shape == ticks):
             raise ValueError("semitones and energy need one value per tick")
 
-    def take(self, frames: Ints) -> "Script":
+    def take(self, frames: Ints) -> Script:
         """These frames, in this order."""
         semitones, energy = (
             track.reshape(-1, TICKS_PER_FRAME)[frames].ravel() for track in (self.semitones, self.energy)
@@ -185,5 +185,5 @@ class Expression:
         if ticks != [frames, TICKS_PER_FRAME] or count > COLOURS:
             raise ValueError("each colour needs one value per tick")
 
-    def take(self, frames: Ints) -> "Expression":
+    def take(self, frames: Ints) -> Expression:
         return Expression(self.mood[frames], self.closeness[frames], self.colours[frames])

@@ -63,7 +63,7 @@ class Kept:
     labels: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, given: Sequence[str]) -> "Kept":
+    def of(cls, given: Sequence[str]) -> Kept:
         times, channels, labels = [], [], []
         for text in (text.strip().casefold() for text in given):
             if re.fullmatch(r"\d{1,3}(:[0-5]\d){1,2}(\.\d+)?", text):

@@ -41,7 +41,7 @@ class Vault:
     key: bytes = field(default_factory=lambda: secrets.token_bytes(_KEY_BYTES), repr=False)
 
     @classmethod
-    def open(cls, folder: Path) -> "Vault":
+    def open(cls, folder: Path) -> Vault:
         """Open the vault in `folder`, or make one there if the folder is new or empty."""
         try:
             if not (folder / KEY_FILE).exists():
@@ -54,7 +54,7 @@ class Vault:
             folder.chmod(0o700)
         except OSError as error:
             raise UsageError(f"the vault {folder} cannot be opened ({error.strerror})") from error
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise UsageError(f"{folder / KEY_FILE} is damaged; restore it from a backup") from None
         return cls(folder, key)
 
@@ -119,7 +119,7 @@ class Vault:
         for path in sorted(self.folder.glob(f"{kind}/*.json"), key=os.path.getmtime) if self.folder else []:
             try:
                 found.append(dict(json.loads(path.read_bytes())))
-            except (ValueError, TypeError):
+            except ValueError, TypeError:
                 raise UsageError(f"{path} is damaged; restore it from a backup") from None
         return found
 

@@ -8,12 +8,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 _LONG = 0.5  # seconds of work, beside which it costs little to hand memory back
 _tidied = threading.local()
 
@@ -23,11 +20,11 @@ class Workers:
         self.count = count
         self._pool = ThreadPoolExecutor(count, initializer=_start_worker)
 
-    def run(self, work: Callable[[], Result]) -> Result:
+    def run[Result](self, work: Callable[[], Result]) -> Result:
         """For small jobs too: elsewhere PyTorch would wake threads of its own, which then spin on our cores."""
         return self._pool.submit(work).result()
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in order. Work runs only a little ahead of the reader, and stops when the reader does."""
         ahead: deque[Future[Result]] = deque()
         try:
@@ -53,7 +50,7 @@ def one_core() -> Iterator[None]:
         torch.set_num_threads(count)
 
 
-def _tidily(work: Callable[[Item], Result], item: Item) -> Result:
+def _tidily[Item, Result](work: Callable[[Item], Result], item: Item) -> Result:
     """Tensors of ever new sizes leave holes in glibc's heap, which come to a gigabyte unless they are handed back."""
     result = work(item)
     if time.thread_time() - _tidied.at > _LONG and platform.libc_ver()[0] == "glibc":

@@ -44,7 +44,7 @@ class Group:
     second: View
 
     @classmethod
-    def of(cls, takes: Sequence[Take], frozen: Frozen) -> "Group":
+    def of(cls, takes: Sequence[Take], frozen: Frozen) -> Group:
         listed = any(take.labels.trials for take in takes)
         own = [take for take in takes if take.labels.speaker and (listed or take.end - take.start >= _SHORTEST)]
         before, after = View([take.before for take in own], frozen), View([take.after for take in own], frozen)

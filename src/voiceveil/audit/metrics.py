@@ -22,7 +22,7 @@ class Scores:
     enrolled: Ints  # the speakers on its two sides
     tested: Ints
 
-    def only(self, chosen: Mask) -> "Scores":
+    def only(self, chosen: Mask) -> Scores:
         return Scores(self.values[chosen], self.target[chosen], self.enrolled[chosen], self.tested[chosen])
 
     @property

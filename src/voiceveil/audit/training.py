@@ -34,7 +34,7 @@ class Bout:
     tests: Sets
 
     @classmethod
-    def of(cls, panel: Panel, enrolled: View, tested: View) -> "Bout":
+    def of(cls, panel: Panel, enrolled: View, tested: View) -> Bout:
         return cls(panel, Sets(enrolled, panel.enrolments), Sets(tested, panel.tests))
 
     def among(self, speakers: Mask, lenses: Lenses) -> tuple[Seen, Seen, tuple[np.ndarray, ...]]:
@@ -62,7 +62,7 @@ class Lesson:
     views: tuple[View, View]
     anonymized: bool
     method: Method = field(default_factory=Method)
-    earlier: "Lesson | None" = None  # on the same speakers. Networks go on from what they learnt in it.
+    earlier: Lesson | None = None  # on the same speakers. Networks go on from what they learnt in it.
     _learnt: dict[tuple[str, bytes], dict[str, Tensor]] = field(default_factory=dict)
 
     @cached_property
@@ -102,7 +102,7 @@ class Lesson:
     def _batch(self, people: list[int], lenses: Lenses, size: int, rng: np.random.Generator) -> Rehearsal:
         """Two random sets of each of some speakers, from different sessions."""
         sides: tuple[list[Ints], list[Ints]] = [], []
-        for who in rng.permutation(people)[: self.method.course.speakers]:
+        for who in rng.permutation(people)[: self.method.course.speakers].tolist():
             sessions = self._sessions[who]
             for side, own in zip(sides, np.array_split(rng.permutation(len(sessions)), 2), strict=True):
                 side.append(rng.choice(np.concatenate([sessions[n] for n in own]), size))

@@ -44,7 +44,7 @@ class Cohort:
     genders: list[str]
 
     @classmethod
-    def of(cls, labels: Sequence[Labels]) -> "Cohort":
+    def of(cls, labels: Sequence[Labels]) -> Cohort:
         genders = dict[str, str]()
         for one in labels:
             genders[one.speaker or ""] = genders.get(one.speaker or "") or one.gender
@@ -149,11 +149,11 @@ class Trials:
     apart: Apart
 
     @classmethod
-    def of(cls, cohort: Cohort) -> "Trials":
+    def of(cls, cohort: Cohort) -> Trials:
         return cls(_usable(_as_listed(cohort)), "listed") if cohort.listed else cls.drawn(cohort)
 
     @classmethod
-    def drawn(cls, cohort: Cohort) -> "Trials":
+    def drawn(cls, cohort: Cohort) -> Trials:
         """With the two sides as far apart as enough speakers allow."""
         sessions = [one.session for one in cohort.labels]
         ways: dict[Apart, Sequence] = {

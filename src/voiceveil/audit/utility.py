@@ -42,14 +42,18 @@ def _pitch_correlation(before: Floats, after: Floats) -> float:
         after = after[np.arange(len(before)) * len(after) // len(before)]
     both = np.stack([own[: min(len(before), len(after))] for own in (before, after)])
     voiced = np.log(both[:, both.all(0)])
-    return float(np.corrcoef(voiced)[0, 1]) if voiced.shape[1] >= _LEAST_VOICED and voiced.std(1).all() else 0
+    return (
+        float(np.corrcoef(voiced[0], voiced[1])[0, 1])
+        if voiced.shape[1] >= _LEAST_VOICED and voiced.std(1).all()
+        else 0
+    )
 
 
 def _dominance(view: View, cohort: Cohort) -> float:
     """How far the diagonal of the speakers' matrix of similarities stands out (Noé et al., 2020)."""
     own = [np.flatnonzero(cohort.speakers == who) for who in range(min(len(cohort.names), _MOST_SPEAKERS))]
     chosen = np.concatenate([rows[:: -(-len(rows) // _MOST_EACH)] for rows in own])
-    voices, (left, right) = F.normalize(view.singles("voice")[chosen]), np.triu_indices(len(chosen), 1)
+    voices, (left, right) = F.normalize(view.singles("voice")[chosen.tolist()]), np.triu_indices(len(chosen), 1)
     first, second = np.sort(cohort.speakers[chosen][[left, right]], axis=0)
     if not (
         scores := Scores((voices @ voices.T).numpy()[left, right].round(5), first == second, first, second)
@@ -77,11 +81,12 @@ def emotion_uar(cohort: Cohort, before: View, after: View) -> Change:
 
     rows, guesses = [features(before), features(after)], np.zeros((2, len(chosen)), np.int64)
     for held in (folds == fold for fold in np.unique(folds)):
-        known, wanted = rows[0][~held], F.one_hot(torch.from_numpy(labels[~held]), len(kinds)).float()
+        mask = torch.from_numpy(held)
+        known, wanted = rows[0][~mask], F.one_hot(torch.from_numpy(labels[~held]), len(kinds)).float()
         even = (wanted / wanted.sum(0).clamp(min=1)).sum(1, keepdim=True) * len(wanted) / len(kinds)
         gram = known.T @ (even * known) + _RIDGE * len(wanted) / 100 * torch.eye(known.shape[1])
         weights = torch.linalg.solve(gram, known.T @ (even * (wanted - 1 / len(kinds))))
-        guesses[:, held] = [(own[held] @ weights).argmax(1).numpy() for own in rows]
+        guesses[:, held] = [(own[mask] @ weights).argmax(1).numpy() for own in rows]
     return Change(*(percent(np.mean(np.bincount(labels, own == labels) / np.bincount(labels))) for own in guesses))
 
 

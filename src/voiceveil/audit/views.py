@@ -113,7 +113,7 @@ class Sets:
     chosen: Tensor | slice = field(default_factory=lambda: slice(None))
     _kept: dict[str, Tensor] = field(default_factory=dict)
 
-    def only(self, chosen: Ints) -> "Sets":
+    def only(self, chosen: Ints) -> Sets:
         return Sets(self.view, self.sets, torch.from_numpy(chosen), self._kept)
 
     def pooled(self, cue: str) -> Tensor:

@@ -37,7 +37,7 @@ class Ledger:
         with self._explained():
             if self._path:
                 self._path.touch(0o600)
-            self._base = sqlite3.connect(self._path or ":memory:", _PATIENCE)
+            self._base = sqlite3.connect(self._path or ":memory:", timeout=_PATIENCE)
             self._base.executescript(
                 """PRAGMA secure_delete = ON;
                 CREATE TABLE IF NOT EXISTS entries (kind, scope, key, value, PRIMARY KEY (kind, scope, key));"""

@@ -43,7 +43,7 @@ class Store:
     def kept(self, digest: str, key: Any) -> Arrays | None:
         try:
             return load_file(self._path(digest, key))
-        except (FileNotFoundError, SafetensorError):
+        except FileNotFoundError, SafetensorError:
             return None
 
     def arrays(self, digest: str, key: Any, hear: Callable[[], Arrays]) -> Arrays:

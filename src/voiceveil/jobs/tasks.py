@@ -46,7 +46,7 @@ class Destination:
     vault: Vault
 
     @classmethod
-    def of(cls, inputs: Sequence[Path], output: Path, settings: Settings) -> "Destination":
+    def of(cls, inputs: Sequence[Path], output: Path, settings: Settings) -> Destination:
         single = len(inputs) == 1 and not inputs[0].is_dir() and not is_manifest(inputs[0])
         to_file = single and bool(output.suffix) and not output.is_dir()
         form = _format(settings.format, output if to_file else None)

@@ -44,7 +44,7 @@ class Receipt:
     unheard: list[tuple[float, float]]
 
     @classmethod
-    def of(cls, stored: dict[str, Any]) -> "Receipt":
+    def of(cls, stored: dict[str, Any]) -> Receipt:
         def times(pairs: list[list[float]]) -> list[tuple[float, float]]:
             return [(start, end) for start, end in pairs]
 

@@ -28,7 +28,7 @@ _ENCODER_HOP = LISTEN_RATE // 50  # the same in every supported family
 
 
 class Encoder:
-    _model: "Wav2Vec2 | AnyEncoder"
+    _model: Wav2Vec2 | AnyEncoder
 
     def __init__(self, name: str, layers: Sequence[int], backend: Backend, ear: Ear | None = None) -> None:
         """`layers` count from 1; their outputs are joined side by side. An ear for another encoder is ignored."""

@@ -42,13 +42,13 @@ class Lane:
     echoes: Mapping[Channels, int] = field(default_factory=dict)  # the lanes that it picks up, and how many frames late
 
     @classmethod
-    def of(cls, samples: Floats) -> "Lane":
+    def of(cls, samples: Floats) -> Lane:
         """For mono samples at LISTEN_RATE."""
         powers = _survey([samples[:, None]], 1)[0][0, ::TICKS_PER_FRAME]
         weights, muted = np.ones(1, np.float32), np.zeros(len(powers), bool)
         return cls(lambda rate: [samples[:, None]], weights, len(samples) / LISTEN_RATE, powers, muted)
 
-    def without(self, frames: Mask) -> "Lane":
+    def without(self, frames: Mask) -> Lane:
         return replace(self, muted=self.muted | frames)
 
     def chunks(self) -> list[Chunk]:

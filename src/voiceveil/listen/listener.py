@@ -80,7 +80,7 @@ class Listener:
         self._second = None if shared else Encoder(other.encoder, other.layers, backend, ear)
         self._encode = Batcher(self._encoded, backend.batch)
 
-    def on(self, workers: Workers) -> "Listener":
+    def on(self, workers: Workers) -> Listener:
         """The same models, for long work that other work must not have to queue behind."""
         (twin := copy.copy(self))._workers = workers
         return twin

@@ -33,7 +33,7 @@ class Pieces:
     far: Floats
 
     @classmethod
-    def joined(cls, parts: Sequence["Pieces"]) -> "Pieces":
+    def joined(cls, parts: Sequence[Pieces]) -> Pieces:
         if not parts:
             return cls(np.zeros((0, 2), np.int64), *np.zeros((2, 0, 0), np.float32))
         return cls(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
@@ -44,7 +44,7 @@ class Pieces:
 
 
 class Printer:
-    def __init__(self, network: Voiceprint, backend: Backend, other: "WeSpeaker | None" = None) -> None:
+    def __init__(self, network: Voiceprint, backend: Backend, other: WeSpeaker | None = None) -> None:
         """With an `other` model the prints are that one's, and ours only notices overlap."""
         self.same = _SAME_TO_OTHERS if other else SAME
         self.settings, self._network, self._other, self._backend = network.settings, network, other, backend

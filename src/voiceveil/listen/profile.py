@@ -103,7 +103,7 @@ class Profiler:
 
     def _hear(self, clip: Floats) -> tuple[Tensor, Tensor, int, Ints, list[Word], list[Tensor]]:
         powers = power(clip)[::TICKS_PER_FRAME]
-        audible = torch.from_numpy(powers >= min(_AUDIBLE * active_power(powers), powers.max())).to(self._device)
+        audible = torch.from_numpy(powers >= powers.max().clip(max=_AUDIBLE * active_power(powers))).to(self._device)
         late, early, own = self._encoder([clip])[0].float().split(self._widths, dim=1)
         ((_, scores),) = self._tokenizer.tokenize([late])
         bands = spectrogram(torch.from_numpy(clip).to(self._device)[None])

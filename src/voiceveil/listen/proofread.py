@@ -167,8 +167,8 @@ def _fit(
     """What it costs, in nats, to take these words for the sound, and the times of those that fit."""
     anywhere = [*dispute.before, *words, *dispute.after]
     found, frames = align_words(scores, anywhere, timed=False), np.arange(len(scores))
-    cost = np.sum(scores.max(axis=1) - scores[frames, found.phones], where=~found.free)
-    cost += GUIDANCE.doubt * np.sum(found.free & (found.phones > SPACE))
+    cost = float(np.sum(scores.max(axis=1) - scores[frames, found.phones], where=~found.free))
+    cost += GUIDANCE.doubt * int(np.sum(found.free & (found.phones > SPACE)))
     owners, fitting = sounding(found.owners + 1) - 1, sounded(scores, found.phones)
     places: list[tuple[Seconds, Seconds] | None] = []
     for number, word in enumerate(anywhere):

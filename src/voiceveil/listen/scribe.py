@@ -55,7 +55,7 @@ class Scribe:
         self._in_language = cache(lambda code: Batcher[Floats, Heard](partial(recognizer, among=(code,)), batch))
         self.identify = Batcher[Floats, Odds](recognizer.identify, batch)
 
-    def remembering(self) -> "Scribe":
+    def remembering(self) -> Scribe:
         """For one recording whose chunks are needed again: its `scores` are computed once for each clip."""
         known = dict[bytes, Floats]()
 

@@ -71,7 +71,7 @@ class Recognizer:
                 own.append((tokens[number][0], chances[number][0], looks[number]))
                 if own[-1][0] == self._end or len(own) > 8 + _MOST_TOKENS_PER_SECOND * len(clips[number]) / LISTEN_RATE:
                     del going[number]
-        return list(map(Heard, odds, languages, map(self._words, steps, clips)))
+        return list(map(Heard, odds, languages, map(self._words, steps, clips, strict=True), strict=True))
 
     def _begin(self, clips: Sequence[Floats]) -> tuple[Memory, list[Odds]]:
         """Where clips can share a batch, each gets a whole window, so that its neighbours make no difference."""

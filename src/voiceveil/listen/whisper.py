@@ -37,7 +37,7 @@ class Memory:
     written: list[list[Tensor]]
 
     @classmethod
-    def of(cls, heard: list[list[Tensor]]) -> "Memory":
+    def of(cls, heard: list[list[Tensor]]) -> Memory:
         """With nothing written yet."""
         return cls(heard, [[half[:, :, :0].float() for half in halves] for halves in heard])
 

@@ -60,7 +60,7 @@ class Picture:
     @classmethod
     def copying(
         cls, path: Path, target: av.container.OutputContainer, start: Seconds, inputs: ExitStack
-    ) -> "Picture | None":
+    ) -> Picture | None:
         source = inputs.enter_context(opened(path))
         return cls(source, stream, target, start) if (stream := _moving(source)) else None
 

@@ -80,7 +80,7 @@ def is_ordinary(word: str) -> bool:
 
 
 @cache
-def _speller() -> "Speller":
+def _speller() -> Speller:
     from voiceveil.speech.speller import Speller  # a process that only plans may never need PyTorch
     from voiceveil.weights import SHIPPED
 

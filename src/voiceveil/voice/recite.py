@@ -65,7 +65,7 @@ def _read(phones: Ints, spare: Mask, breath: list[Stretch], style: Floats, kokor
         first, said = edges[letter], np.repeat(own, durations[letter : letter + len(own)])
         audible = np.flatnonzero(energy[first + _RING :][: len(said), 0] > _AUDIBLE)
         said = said[: max(audible.max(initial=0) + 1, runs(said)[-1][0] + 2)]  # a last phone runs on into the silence
-        overrun = max(0, spare[stop:][: _MOST_OVERRUN + _LEAST_GAP].cumprod().sum() - _LEAST_GAP)
+        overrun = max(0, int(spare[stop:][: _MOST_OVERRUN + _LEAST_GAP].cumprod().sum()) - _LEAST_GAP)
         frames = resampled(said, round(np.clip(len(said), _LEAST_SHARE * (stop - start) + 0.1, stop - start + overrun)))
         heard = first + _RING + np.r_[-_RING:0, frames, len(said) + np.arange(_RING)]
         found.append(_Said(start, said[frames], semitones[heard], energy[heard]))

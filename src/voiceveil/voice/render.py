@@ -64,7 +64,7 @@ class Renderer:
             if not np.isfinite(sound).all():
                 raise FloatingPointError("the decoder's output is not finite")
             sound = sound.reshape(-1, SPEAK_HOP) * _gate(audible[frames])
-            return sound * (_PEAK / max(_PEAK, np.abs(sound).max()))
+            return sound * (_PEAK / np.abs(sound).max(initial=_PEAK))
 
         chunks = cut(script.energy[kept * TICKS_PER_FRAME], _LONGEST, _CONTEXT)
         overhang = np.zeros((0, SPEAK_HOP), np.float32)

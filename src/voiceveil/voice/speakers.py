@@ -23,11 +23,11 @@ class Voice:
     pitch: float  # median, in hertz
 
     @classmethod
-    def from_vector(cls, vector: Floats) -> "Voice":
+    def from_vector(cls, vector: Floats) -> Voice:
         """From a style with the logarithm of the pitch appended."""
         return cls(vector[:-1], math.exp(vector[-1]))
 
-    def distance(self, other: "Voice") -> float:
+    def distance(self, other: Voice) -> float:
         """At 1 or more, the two differ clearly in both pitch and timbre."""
         timbre = np.linalg.norm((self.style - other.style)[:HEARD_WIDTH]) / _OTHER_TIMBRE
         return min(float(timbre), abs(12 * math.log2(self.pitch / other.pitch)) / _OTHER_PITCH)

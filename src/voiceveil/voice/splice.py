@@ -68,7 +68,7 @@ def _say(
     """Per frame of sound: the phone, semitones and energy. Then the pitch and loudness of the words around them."""
     opening, own = f"${before} " if before else "$", letters.rstrip(",.?!")
     durations, pitch, energy = kokoro.prosody(f"{opening}{letters} {after}".rstrip() + "$", style)
-    first = max(0, durations[: len(opening)].sum() - LEAD_FRAMES)
+    first = max(0, int(durations[: len(opening)].sum()) - LEAD_FRAMES)
     phones = np.repeat([max(PHONES.find(letter), PAUSE) for letter in own], durations[len(opening) :][: len(own)])
     audible = np.flatnonzero(energy[first * TICKS_PER_FRAME :: TICKS_PER_FRAME][: len(phones)] > _AUDIBLE)
     phones = phones[: max(audible.max(initial=0) + 1, runs(phones)[-1][0] + 2)]  # a last phone runs on into the silence
@@ -94,7 +94,7 @@ def _lay(
         script.phones[max(0, span.start - 2) : span.start + LEAD_FRAMES],
         script.phones[span.stop + LEAD_FRAMES :][:4],
     )
-    frames = _fitted(phones, span.stop - span.start, (left == PAUSE).all(), (right == PAUSE).all())
+    frames = _fitted(phones, span.stop - span.start, all(left == PAUSE), all(right == PAUSE))
     ticks, silent = _ticks(span), np.repeat(frames < 0, TICKS_PER_FRAME)
     near = slice(max(0, ticks.start - _NEAR), ticks.stop + _NEAR)
     melody = np.where(silent, np.nan, semitones[frames].ravel() - pitch + _middle(script.semitones[near], 0))

@@ -45,7 +45,7 @@ class Batch:
     frames: list[int]
 
     @classmethod
-    def of(cls, clips: Sequence[Tracks], device: torch.device) -> "Batch":
+    def of(cls, clips: Sequence[Tracks], device: torch.device) -> Batch:
         ticks = max(len(clip.pitch) for clip in clips)
         rows = [
             (c.content, c.pitch, unbroken(np.pad(c.pitch, (0, ticks - len(c.pitch)))), c.energy, c.style[:HEARD_WIDTH])

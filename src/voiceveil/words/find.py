@@ -62,7 +62,7 @@ def either(plans: Plans, heard: Plans, written: Plans, lists: Lists) -> Plans:
 
 
 @lru_cache(1)  # here and below: a long list is prepared once, and not for each recording
-def _listed(lists: Lists) -> "Known":
+def _listed(lists: Lists) -> Known:
     return Known((), lists)
 
 

@@ -26,7 +26,7 @@ class Lists:
     never: frozenset[Phrase] = frozenset()
 
     @classmethod
-    def of(cls, settings: Settings) -> "Lists":
+    def of(cls, settings: Settings) -> Lists:
         always, never = (_read(Path(path)) if path else frozenset() for path in (settings.always, settings.never))
         if both := always & never:
             raise UsageError(f"{settings.always} and {settings.never} disagree: {len(both)} of the entries are in both")

@@ -76,7 +76,7 @@ def speaker_maps(group: Group) -> str:
     rows = [own[:: -(-len(own) // _MAPPED)] for own in (np.flatnonzero(speakers == who) for who in talkative)]
     groups, figures = np.repeat(range(len(rows)), list(map(len, rows))), []
     for title, view in ("Before", group.before), ("After", group.after):
-        voices = F.normalize(view.singles("voice")[np.concatenate(rows)])
+        voices = F.normalize(view.singles("voice")[np.concatenate(rows).tolist()])
         figures.append(scatter(title, _laid_out((voices @ voices.T).numpy()), groups))
     return _row(figures)
 

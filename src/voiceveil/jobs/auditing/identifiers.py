@@ -24,7 +24,7 @@ def _words(take: Take) -> list[Word]:
     if not (written := (take.labels.text or "").split()):
         return [replace(word, start=take.start + word.start, end=take.start + word.end) for word in take.before.words]
     edges = np.linspace(take.start, take.end, len(written) + 1).tolist()
-    return list(map(Word, written, edges, edges[1:]))
+    return list(map(Word, written, edges[:-1], edges[1:], strict=True))
 
 
 def with_identifiers(takes: list[Take], plans: Plans, kit: Kit) -> list[Take]:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from voiceveil.audit.authorship import TextEncoder
 from voiceveil.audit.mos import Mos
@@ -28,8 +28,6 @@ from voiceveil.weights import SHIPPED
 from voiceveil.words.tagger import Tagger
 from voiceveil.workers import Workers
 
-Model = TypeVar("Model")
-
 
 class Kit:
     def __init__(self, settings: AuditSettings) -> None:
@@ -49,7 +47,7 @@ class Kit:
         named = [local_model(name) or name for name in (settings.recognizer, *settings.encoders)]
         self.mark = mark(build(Settings(weights=settings.weights)), named, settings.language, settings.needs_frames)
 
-    def _once(self, name: str, load: Callable[[], Model]) -> Model:
+    def _once[Model](self, name: str, load: Callable[[], Model]) -> Model:
         with self._lock:
             if name not in self._loaded:
                 self._loaded[name] = load()

@@ -48,7 +48,7 @@ def _attempts(order: Order, kit: Kit, vault: Vault, tell: Advance) -> Iterator[t
                 plan = shelf.path(jobs[place].pair.source)
                 takes = with_identifiers(takes, planfile.load(plan).plans if plan else {}, kit)
             return takes, copied
-        except (UsageError, OSError):
+        except UsageError, OSError:
             raise
         except Exception as error:
             return cause_of(error)

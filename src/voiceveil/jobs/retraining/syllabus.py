@@ -94,7 +94,10 @@ def _tests(path: Path, originals: Sequence[Item], vault: Vault, ledger: Ledger, 
 def syllabus(original: Path, anonymized: Path, settings: UtilitySettings, vault: Vault, ledger: Ledger) -> Syllabus:
     paired = paired_in(vault, ledger, most := settings.sizes.most_utterances, original, anonymized)
     originals = [_item(own.source) for own in paired.pairs]
-    outputs, labels = list(map(_output, paired.pairs, originals)), [one for own in originals for one in own.labels]
+    outputs, labels = (
+        list(map(_output, paired.pairs, originals, strict=True)),
+        [one for own in originals for one in own.labels],
+    )
     tests, failures = _tests(Path(settings.test), originals, vault, ledger, most) if settings.test else ([], [])
     asked = names_in(settings.tasks)
     obstacles = {

@@ -139,7 +139,7 @@ class Work:
 
     def _tts(self, training: Sequence[Sample], tests: Sequence[Sample], size: Size, teach: Teach) -> Figures:
         model, (sentences, prompts, real) = synthesizer(training, size, teach), self._script
-        return self._ears.score(list(map(model.say, sentences, prompts)), sentences, real)
+        return self._ears.score(list(map(model.say, sentences, prompts, strict=True)), sentences, real)
 
 
 def _clip(placed: Placed) -> np.ndarray:

@@ -39,11 +39,11 @@ def reading(path: Path, line: int) -> Iterator[None]:
         yield
     except KeyError as error:
         raise UsageError(f"{path}, line {line}: the field {error.args[0]} is missing") from None
-    except (json.JSONDecodeError, RecursionError):
+    except json.JSONDecodeError, RecursionError:
         raise UsageError(f"{path}, line {line}: this is not JSON") from None
     except ValueError as error:
         raise UsageError(f"{path}, line {line}: {error}") from None
-    except (TypeError, AttributeError, IndexError):
+    except TypeError, AttributeError, IndexError:
         raise UsageError(f"{path}, line {line}: a field has the wrong type") from None
 
 
