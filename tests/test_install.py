@@ -29,7 +29,8 @@ def test_an_installed_copy_runs_the_main_job_from_another_folder(origin, pipelin
     where = subprocess.check_output([sys.executable, "-c", "import voiceveil; print(voiceveil.__file__)"], **elsewhere)
     assert where.decode().startswith(str(site))
     words = ["anonymize", "in.wav", "-o", "out.wav", *["--words", "keep", "--fast"] * (origin == "git")]
-    subprocess.run([site / "bin" / "voiceveil", *words], check=True, **elsewhere)
+    result = subprocess.run([site / "bin" / "voiceveil", *words], capture_output=True, text=True, **elsewhere)
+    assert (result.returncode, result.stderr) == (0, "")
     assert np.abs(load(tmp_path / "out.wav")).max() > 0.05
 
 

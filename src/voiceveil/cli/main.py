@@ -1,6 +1,5 @@
 """The `voiceveil` command."""
 
-import gc
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -178,7 +177,6 @@ def anonymize(
         )
         report = voiceveil.anonymize(inputs, output, settings, progress)
     say_report(report, output, settings)
-    gc.freeze()  # or Python spends half a second on collecting PyTorch's objects as it exits
     raise typer.Exit(1 if report.failures else 0)
 
 
