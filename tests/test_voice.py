@@ -29,6 +29,7 @@ from voiceveil.listen.timbre import timbre
 from voiceveil.plan import Word
 from voiceveil.speech.align import align_words
 from voiceveil.speech.phones import PAUSE, PHONES
+from voiceveil.vault import Vault
 from voiceveil.voice import render
 from voiceveil.voice.speakers import SpeakerFlow
 from voiceveil.weights import SHIPPED
@@ -202,6 +203,12 @@ def test_an_um_that_the_transcript_drops_is_still_spoken(convert, pipeline, say,
     assert spoken.std() > 0.3 * output.std()
     phones = script_of(pipeline, np.concatenate([first, silence(0.15), um, silence(0.15), rest])).phones
     assert np.mean(phones[(len(first) + 2400) // 400 :][: len(um) // 400] != PAUSE) > 0.7
+
+
+def test_a_stored_key_keeps_its_voices():
+    """NumPy does not promise the same random numbers from one release to the next."""
+    flow, vault = SpeakerFlow.load(SHIPPED), Vault(key=b"key")
+    assert [flow.draw(vault.voice_seed(name)).pitch for name in ("Ann", "Bob")] == pytest.approx([194, 163.7], abs=0.1)
 
 
 def test_voices_are_many_and_plausible():
