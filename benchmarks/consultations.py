@@ -7,29 +7,21 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from benchmarks.sets import LABELS, labels_in
+from benchmarks.written import written_plans
 from voiceveil import Settings
 from voiceveil.pipeline import Pipeline
-from voiceveil.plan import ALL, Plan, Word
-from voiceveil.words.find import Known
-from voiceveil.words.lists import Lists
 from voiceveil.words.text import FILLERS, phrase_of
 
 
 def main(table: Path, show: bool) -> None:
-    """All consultations are one run, and each word lasts a second."""
     with table.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     talks, places = defaultdict[str, list[str]](list), []
     for row in rows:
         places.append((row["consultation"], len(talks[row["consultation"]])))
         talks[row["consultation"]] += re.sub(r"<[^>]*>", " ", row["text"]).split()
-    pipeline = Pipeline(Settings())
-    plans = {
-        name: pipeline.find({ALL: Plan(len(words), [Word(w, n, n + 1) for n, w in enumerate(words)], [])}, Lists())[ALL]
-        for name, words in talks.items()
-    }
-    known = Known(plans.values(), Lists())
-    kept = {(name, int(word.start)) for name, plan in plans.items() for word in known.spread(plan).words}
+    plans = written_plans(Pipeline(Settings()), talks)
+    kept = {(name, int(word.start)) for name, plan in plans.items() for word in plan.words}
     every = {(name, n) for name, words in talks.items() for n, word in enumerate(words) if phrase_of(word)}
 
     def report(what: str, name: str, n: int) -> None:

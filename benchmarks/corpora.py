@@ -12,6 +12,7 @@ import soundfile
 import voiceveil
 from benchmarks.points import Lab, Utterance, kept
 from benchmarks.sets import rows_of, spread
+from benchmarks.written import written_plans
 from recipes.stock import stock_voices
 from voiceveil import Settings, planfile
 from voiceveil.media.sets.audiofolder import METADATA
@@ -45,11 +46,16 @@ CORPORA = ("mcadams", "words", "both", *_RESPOKEN)
 
 def subset(speech: Path, hours: float, folder: Path) -> Path:
     if not (folder / METADATA).exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        for row in (chosen := spread(speech, hours)):
-            shutil.copyfile(speech / row["file_name"], folder / row["file_name"])
-        _list(chosen, folder)
+        _copy(spread(speech, hours), speech, folder)
     return folder
+
+
+def _copy(rows: Sequence[Row], source: Path, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for row in rows:
+        shutil.copyfile(source / row["file_name"], folder / row["file_name"])
+    if rows:
+        _list(rows, folder)
 
 
 def _as_wav(row: Row) -> Row:
@@ -83,12 +89,25 @@ class Corpora:
     def _folder(self, name: str) -> Path:
         return self._work / f"{self.source.name}-{name}"
 
+    @cached_property
+    def _telling(self) -> Path | None:
+        """The recordings with an identifier in their transcript. To hear the others too would triple the work."""
+        if not (folder := self._folder("telling")).exists():
+            plans = written_plans(_lab().pipeline, {row["file_name"]: row["text"].split() for row in self._rows})
+            _copy([row for row in self._rows if plans[row["file_name"]].edits], self.source, folder)
+        return folder if (folder / METADATA).exists() else None
+
     def _words(self, output: Path) -> list[Row]:
         """The few recordings that are refused stay as they are, so that all corpora have the same utterances."""
-        made = voiceveil.anonymize(self.source, run := self._folder("edited"), replace(_WORDS, vault=self.vault))
-        texts, rows = {row["file_name"]: row["text"] for row in rows_of(run)}, []
+        made, texts, rows = dict[str, Path](), dict[str, str](), []
+        if self._telling:
+            report = voiceveil.anonymize(
+                self._telling, run := self._folder("edited"), replace(_WORDS, vault=self.vault)
+            )
+            made = {source.name: edited for source, edited in report.outputs.items()}
+            texts = {row["file_name"]: row["text"] for row in rows_of(run)}
         for row in self._rows:
-            edited = made.outputs.get(source := self.source / row["file_name"], source)
+            edited = made.get(row["file_name"], source := self.source / row["file_name"])
             shutil.copyfile(edited, path := output / source.with_suffix(edited.suffix).name)
             rows.append(row | {"file_name": path.name, "text": texts.get(edited.name, row["text"])})
         return rows
@@ -115,11 +134,12 @@ class Corpora:
     def _both(self, output: Path) -> list[Row]:
         """The voices of `voice`, with the plans of `words`. What has no edit is copied."""
         voiced, rows = self("voice"), list(map(_as_wav, rows_of(self("words"))))
-        plans = voiceveil.scan(self.source, replace(_WORDS, vault=self.vault)).outputs
+        scanned = voiceveil.scan(self._telling, replace(_WORDS, vault=self.vault)).outputs if self._telling else {}
+        plans = {source.name: plan for source, plan in scanned.items()}
         (pipeline := _lab().pipeline).settings = Settings()
 
         def speak(number: int, _: Utterance) -> None:
-            row, path = rows[number], plans.get(self.source / self._rows[number]["file_name"])
+            row, path = rows[number], plans.get(self._rows[number]["file_name"])
             if path and (plan := planfile.load(path).plans[ALL]).edits:
                 self._speak(number, pipeline.voice(self._speakers.index(row["speaker"]), []), output, plan)
             else:
