@@ -91,7 +91,7 @@ class Corpora:
 
     @cached_property
     def _telling(self) -> Path | None:
-        """The recordings with an identifier in their transcript. To hear the others too would triple the work."""
+        """The recordings with an identifier in their transcript. To hear the others too would double the work."""
         if not (folder := self._folder("telling")).exists():
             plans = written_plans(_lab().pipeline, {row["file_name"]: row["text"].split() for row in self._rows})
             _copy([row for row in self._rows if plans[row["file_name"]].edits], self.source, folder)

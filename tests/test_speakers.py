@@ -107,7 +107,7 @@ def test_a_kept_interviewer_lets_no_sample_of_the_other_through(given_turns, par
     who = (
         {"rttm": rttm(tmp_path / "who.rttm", places, "ababa"), "keep_speaker": "A"}
         if given_turns
-        else {"keep_speaker": "0:01"}
+        else {"keep_speaker": "0:01", "speakers": 2}  # so much overlap in so little speech can make one of them
     )
     output, people = veil(sound, **who)
     copied = np.convolve((np.abs(output - sound) < 1e-4) & (np.abs(sound) > 0.003), np.ones(200), "same") > 30

@@ -36,6 +36,12 @@ def test_a_name_is_like_none_in_the_run_and_order_makes_no_difference(key, said)
     assert all(abs(len(sounds(new)) - max(4, len(sounds(old)))) <= 2 for new, old in zip(surrogates, said, strict=True))
 
 
+def test_a_name_keeps_its_surrogate_where_it_is_taken_for_a_firm():
+    edits = [Edit(0, 1, "person", "Novak", None), Edit(2, 3, "organization", "Novak's", None)]
+    person, firm = choose({"": Plan(3, [], edits)}, Vault(key=b"key").surrogate_seed)[""].edits
+    assert firm.surrogate == f"{person.surrogate}'s"
+
+
 def test_fresh_keys_give_unrelated_surrogates():
     assert len({drawn("person", "Priya Raman", key=bytes([n]))[0] for n in range(20)}) >= 18
 

@@ -190,6 +190,8 @@ class _Chooser:
             case "place":
                 listed: list[Pool] = ["state", "country"]
                 return self._draw(next((kind for kind in listed if said.title() in pool(kind)), "town"), said, rng)
+            case "organization" if said in self._roles:  # the tagger can take "at Novak's" for a firm or a person
+                return self._name(said)
             case "organization":
                 head = HEADS.get(atoms[-1], "Group") if len(atoms) > 1 else ""
                 count = 2 if (length := _length(said) - _length(head)) > 11 else 1
