@@ -7,10 +7,12 @@ import sys
 import numpy as np
 import pytest
 from helpers import ROOT, load, save
+from huggingface_hub import constants
 from typer.testing import CliRunner
 
 from voiceveil import VoiceveilError, hub
 from voiceveil.cli.main import app
+from voiceveil.settings import TAGGER
 from voiceveil.voice import kokoro
 
 
@@ -44,6 +46,12 @@ def test_a_model_that_is_missing_offline_says_what_to_do(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(VoiceveilError, match="voiceveil models"):
         hub.fetch("openai/whisper-small", ["not-fetched.json"])
+
+
+def test_a_wait_that_is_set_to_be_endless_still_fits_a_socket(monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 10**10)
+    hub.fetch(TAGGER, ["config.json"])
+    assert 86_400 < constants.HF_HUB_ETAG_TIMEOUT < 2**31 / 1000
 
 
 def test_another_kokoro_export_is_refused(tmp_path):

@@ -3,23 +3,32 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 
 from voiceveil.errors import VoiceveilError
+
+_LONGEST_WAIT = 20 * 86_400  # seconds. The client's sockets count theirs in 31 bits of milliseconds, and overflow.
+
+
+def _client() -> ModuleType:
+    import huggingface_hub
+    from huggingface_hub import constants
+
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
+    return huggingface_hub
 
 
 def fetch(model: str, files: Sequence[str]) -> Path:
     """The folder that holds `files` of `model`, which is a hub name or itself a folder."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
     if Path(model).is_dir():
         if missing := [file for file in files if not (Path(model) / file).is_file()]:
             raise VoiceveilError(f"the model folder {model} lacks {', '.join(missing)}")
         return Path(model)
     for file in files:
-        path = try_to_load_from_cache(model, file)
+        path = _client().try_to_load_from_cache(model, file)
         if not isinstance(path, str):
             try:
-                path = hf_hub_download(model, file)
+                path = _client().hf_hub_download(model, file)
             except Exception as error:  # the client's network errors share no base class
                 raise VoiceveilError(
                     f"could not download {file} of {model} ({type(error).__name__}). "
@@ -30,7 +39,7 @@ def fetch(model: str, files: Sequence[str]) -> Path:
 
 def fetch_onnx(model: str) -> Path:
     """The ONNX file of a hub name or a folder, or the file itself. Of several, the one named model.onnx."""
-    from huggingface_hub import snapshot_download
+    snapshot_download = _client().snapshot_download
 
     def chosen(folder: Path) -> Path | None:
         files = sorted(folder.rglob("*.onnx"))
