@@ -11,17 +11,18 @@ from torch import Tensor, nn
 from voiceveil.atomic import replacing
 from voiceveil.device import fast_dtype
 from voiceveil.errors import VoiceveilError
+from voiceveil.muon import Muon
 
 SAVE_EVERY = 100
 
 
-def _optimizers(model: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
+def _optimizers(model: nn.Module, rate: float, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
     """Muon for the matrices inside the blocks, since it gets further in few steps; AdamW for the rest."""
     learnt = {name: value for name, value in model.named_parameters() if value.requires_grad}
     inner = {name for name, value in learnt.items() if "blocks." in name and value.ndim == 2 and min(value.shape) > 32}
     matrices, rest = ([value for name, value in learnt.items() if (name in inner) == kind] for kind in (True, False))
     return [
-        torch.optim.Muon(matrices, rate, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
+        Muon(matrices, rate, 0.1, dtype),
         torch.optim.AdamW(rest, rate, betas=(0.9, 0.98), weight_decay=0.02, fused=True),
     ]
 
@@ -57,12 +58,12 @@ def fit(
 
     PyTorch's generator is seeded by the step, so an interrupted run ends with the same weights as a whole one.
     """
-    optimizers, done = _optimizers(model.to(device).train(), rate), 0
+    optimizers, done = _optimizers(model.to(device).train(), rate, dtype := fast_dtype(device)), 0
     if checkpoint.exists():
         state = load_file(checkpoint)
         _restore(state, model, optimizers)
         done = int(state["done"])
-    mixed = fast_dtype(device) == torch.bfloat16
+    mixed = dtype == torch.bfloat16
     for step in range(done + 1, steps + 1):
         torch.manual_seed(seed * steps + step)
         with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
