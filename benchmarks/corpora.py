@@ -19,6 +19,7 @@ from voiceveil.media.sets.audiofolder import METADATA
 from voiceveil.plan import ALL, Plan
 from voiceveil.settings import SMALL_RECOGNIZER, Preset
 from voiceveil.units import LISTEN_RATE
+from voiceveil.voice.room import in_room
 from voiceveil.voice.speakers import Voice
 
 Row = dict[str, str]
@@ -39,9 +40,10 @@ _RESPOKEN = {
     "per-file": Respoken(per_file=True),
     "pooled": Respoken(pooled=True),
     "private": Respoken("private", per_file=True),
+    "expressive": Respoken("expressive"),
 }
 _WORDS = Settings(voice="keep", recognizer=SMALL_RECOGNIZER, format="flac")
-CORPORA = ("mcadams", "words", "both", *_RESPOKEN)
+CORPORA = ("mcadams", "words", "both", "room", *_RESPOKEN)
 
 
 def subset(speech: Path, hours: float, folder: Path) -> Path:
@@ -83,7 +85,7 @@ class Corpora:
             elif name in _RESPOKEN:
                 _list(self._respoken(_RESPOKEN[name], output), output)
             else:
-                _list(self._words(output) if name == "words" else self._both(output), output)
+                _list({"words": self._words, "both": self._both, "room": self._room}[name](output), output)
         return output
 
     def _folder(self, name: str) -> Path:
@@ -130,6 +132,14 @@ class Corpora:
 
         _lab().each(speak, self._said)
         return list(map(_as_wav, self._rows))
+
+    def _room(self, output: Path) -> list[Row]:
+        """`voice`, as --room leaves it."""
+        for number, row in enumerate(rows := rows_of(voiced := self("voice"))):
+            dry, rate = soundfile.read(voiced / row["file_name"], dtype="float32")
+            (sound,) = in_room([dry], number, rate)
+            soundfile.write(output / row["file_name"], sound.clip(-1, 1), rate)
+        return rows
 
     def _both(self, output: Path) -> list[Row]:
         """The voices of `voice`, with the plans of `words`. What has no edit is copied."""

@@ -78,6 +78,7 @@ def test_fresh_keys_give_unrelated_outputs_and_one_key_the_same_in_any_order(run
         (["-o", "out.wav", "--format", "mp3"], "disagrees"),
         (["-o", "out", "--vault", "out/vault"], "must not hold one another"),
         (["-o", "out.wav", "--voice-weight", "nan"], "from -1 to 1"),
+        (["-o", "out.wav", "--room", "--keep-speaker", "0:01"], "brings its own room"),
         (["-o", "out.wav", "--flow-steps", "0"], "from 1 to 100"),
         (["-o", "out.wav", "--words", "keep", "--voice", "keep"], "would change nothing"),
         (["-o", "out.wav", "--entities", "person,pets"], "entities must be some of"),

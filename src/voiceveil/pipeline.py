@@ -36,6 +36,7 @@ from voiceveil.units import LISTEN_RATE, SPEAK_RATE, Advance, Floats, Mask, igno
 from voiceveil.voice.mix import together, with_tones
 from voiceveil.voice.presets import balanced, expressive
 from voiceveil.voice.recite import recite
+from voiceveil.voice.room import in_room
 from voiceveil.voice.speakers import Voice
 from voiceveil.voice.splice import splice
 
@@ -132,9 +133,14 @@ class Pipeline:
         for number, (name, hearing) in enumerate(hearings.items()):
             own = [speaker for speaker in speakers if speaker.lane == name]
             parts = [self.speak(hearing, plans.get(name), voices[s], s, s in keepers) for s in own]
-            sounds[name] = resampled(together(parts, len(hearing.phones), number, gains[name]), SPEAK_RATE, tape.rate)
+            sound = together(parts, len(hearing.phones), number, gains[name])
+            sounds[name] = self._finished(sound, cast.room + number, tape.rate)
         people, doubtful = [s.person(safe.get(s)) for s in speakers], doubts(plans.values(), hearings.values())
         return sounds, kept, Account(tape.timeline.seconds, not speakers, people, doubtful)
+
+    def _finished(self, sound: Iterable[Floats], seed: int, rate: int) -> Iterator[Floats]:
+        dry = resampled(sound, SPEAK_RATE, rate)
+        return in_room(dry, seed, rate) if self.settings.room else dry
 
     def _speakers(
         self, lanes: Lanes, blanked: Lanes, plans: Plans, cast: Cast, advance: Advance
@@ -193,7 +199,7 @@ class Pipeline:
         heard = timbre(samples) if weight else None
         voice = self.models.workers.run(partial(self.models.speakers.draw, seed, 0 if heard is None else weight, heard))
         sound = together([self.speak(hearing, None, voice)], len(hearing.phones), seed)
-        return np.concatenate(list(resampled(sound, SPEAK_RATE, LISTEN_RATE)))[: len(samples)]
+        return np.concatenate(list(self._finished(sound, seed, LISTEN_RATE)))[: len(samples)]
 
     def _imitate(self, samples: Floats, plan: Plan) -> Floats:
         hearing = self.listen(Lane.of(samples), plan)

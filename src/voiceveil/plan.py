@@ -143,6 +143,7 @@ class Cast:
     voices: Callable[[list[str | None]], list[Any]]  # for their labels, in the order in which they first speak
     label: str | None = None  # of the one who speaks most
     turns: Sequence[Turn] | None = None
+    room: int = 0  # the seed of the one that they are put in, if any
 
 
 @dataclass(frozen=True, eq=False)

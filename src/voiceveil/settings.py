@@ -90,6 +90,7 @@ class Settings:
     allow_garbled: bool = False
     fast: bool = False
     decoder: Decoders = "light"
+    room: bool = False
     voices: Voices | None = None  # per-speaker, except for VoicePrivacy
     speakers: int | None = None
     rttm: Path | str | None = None
@@ -130,6 +131,8 @@ class Settings:
             raise UsageError("McAdams is a control: it neither changes words nor writes them down")
         if self.preset in ("expressive", "private") and self.voice != "replace":
             raise UsageError(f"the preset {self.preset} changes how a new voice speaks; leave out --voice")
+        if self.room and (self.voice != "replace" or self.keep_speaker):
+            raise UsageError("a voice that is kept brings its own room; leave out --room")
         if self.words == "keep" and self.voice == "keep":
             raise UsageError("keeping both the voice and the words would change nothing")
         if self.speakers is not None and not 1 <= self.speakers <= MOST_SPEAKERS:

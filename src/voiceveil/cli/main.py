@@ -87,6 +87,7 @@ def anonymize(
     decoder: Annotated[
         Decoders, Option(help="The light one was distilled from the full one, which is slower.")
     ] = Settings.decoder,
+    room: Annotated[bool, Option("--room", help="Add an invented room's echo and noise, for training on.")] = False,
     voices: Annotated[
         Voices | None,
         _speaking(
@@ -159,6 +160,7 @@ def anonymize(
             allow_garbled=allow_garbled,
             fast=fast,
             decoder=decoder,
+            room=room,
             voices=voices,
             speakers=speakers,
             rttm=rttm,

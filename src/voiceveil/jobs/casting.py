@@ -118,7 +118,7 @@ class Roster:
 
 class Casting:
     def __init__(self, sharing: str | None, vault: Vault, draw: Callable[[int, Recordings], Any]) -> None:
-        self._sharing, self._lock = sharing, threading.Lock()
+        self._sharing, self._vault, self._lock = sharing, vault, threading.Lock()
         self._voice = lru_cache(4096)(
             lambda name, number, heard: draw(vault.voice_seed(f"{name}\n{number}" if number else name), heard)
         )
@@ -156,7 +156,10 @@ class Casting:
             used.update(dict(draws := self.draws(roles, labels)))
             return [self.voice(roles, *own) for own in draws]
 
-        return Cast(voices, roles.label, roles.turns)
+        return Cast(voices, roles.label, roles.turns, self.room(roles))
+
+    def room(self, roles: Roles) -> int:
+        return self._vault.voice_seed(f"room/{roles.digest}")
 
     def unlike(self, name: str, others: Sequence[Any], heard: Recordings, first: int = 0) -> int:
         """The next of a name's voices that is clearly none of the others, or else the one that is least like any."""

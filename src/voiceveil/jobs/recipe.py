@@ -39,7 +39,7 @@ def build(settings: Settings) -> str:
 
 def rendering(settings: Settings) -> dict[str, Any]:
     """The settings with which an attacker would anonymize their own recordings likewise. Part of the stored format."""
-    names = "preset", "voice", "decoder", "guidance", "language", "flow_steps", "voice_weight"
+    names = "preset", "voice", "decoder", "room", "guidance", "language", "flow_steps", "voice_weight"
     places = {"recognizer": settings.recognizer, "weights": settings.weights}
     found = {name: str(Path(own).resolve()) if own and Path(own).exists() else own for name, own in places.items()}
     return {name: getattr(settings, name) for name in names} | found | {"fast": not settings.guided}

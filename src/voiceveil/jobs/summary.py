@@ -117,6 +117,8 @@ def _methods(report: Report, settings: Settings) -> Iterator[str]:
         kept = _KEPT.get(settings.preset, "content, timing, the outline of its melody and an estimate of its emotion")
         yield f"Speech was synthesized anew from its {kept}, in one invented voice per {sharing}"
         yield f"({_choices(settings)})."
+        if settings.room:
+            yield "Each recording was given the echo and the noise of an invented room."
         if settings.keep_speaker:
             yield "Chosen speakers kept their own voices, except where the speaker was in doubt."
     if settings.words == "keep":

@@ -87,7 +87,7 @@ class Previews:
         def voices(labels: list[str | None]) -> list[Any]:
             return [self._casting.voice(self._roles, *self._cast.get(own, self._cast[first])) for own in labels]
 
-        cast, held = Cast(voices, None if turns else first, turns or None), _Held()
+        cast, held = Cast(voices, None if turns else first, turns or None, self._casting.room(self._roles)), _Held()
         self._pipeline.convert(_excerpt(self._origin, start, end), held, cast, ignore, plans)
         return held.wav
 
