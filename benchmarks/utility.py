@@ -40,7 +40,7 @@ if __name__ == "__main__":
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--hours", type=float, default=5)
     parser.add_argument("--seeds", type=int, default=2)
-    parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=["mcadams", "voice", "words", "both"])
+    parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=["mcadams", "voice", "words", "both", "room"])
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
     parser.add_argument("--stock", type=Path)
     if "pooled" in (args := parser.parse_args()).corpora and not args.stock:
