@@ -66,6 +66,14 @@ def _dominance(view: View, cohort: Cohort) -> float:
     return abs(float(similar[diagonal].mean() - similar[~diagonal].mean()))
 
 
+def _ridge(rows: Tensor, wanted: Tensor, penalty: float) -> Tensor:
+    """Solved among the rows or among the columns, whichever are fewer. The weights are the same."""
+    damping = penalty * torch.eye(min(rows.shape))
+    if len(rows) < rows.shape[1]:
+        return rows.T @ torch.linalg.solve(rows @ rows.T + damping, wanted)
+    return torch.linalg.solve(rows.T @ rows + damping, rows.T @ wanted)
+
+
 def emotion_uar(cohort: Cohort, before: View, after: View) -> Change:
     """Ridge regression, trained on the other speakers' originals. Each rendering is heard against its own mean."""
     chosen = [number for number, one in enumerate(cohort.labels) if one.emotion]
@@ -84,8 +92,7 @@ def emotion_uar(cohort: Cohort, before: View, after: View) -> Change:
         mask = torch.from_numpy(held)
         known, wanted = rows[0][~mask], F.one_hot(torch.from_numpy(labels[~held]), len(kinds)).float()
         even = (wanted / wanted.sum(0).clamp(min=1)).sum(1, keepdim=True) * len(wanted) / len(kinds)
-        gram = known.T @ (even * known) + _RIDGE * len(wanted) / 100 * torch.eye(known.shape[1])
-        weights = torch.linalg.solve(gram, known.T @ (even * (wanted - 1 / len(kinds))))
+        weights = _ridge(even.sqrt() * known, even.sqrt() * (wanted - 1 / len(kinds)), _RIDGE * len(wanted) / 100)
         guesses[:, held] = [(own[mask] @ weights).argmax(1).numpy() for own in rows]
     return Change(*(percent(np.mean(np.bincount(labels, own == labels) / np.bincount(labels))) for own in guesses))
 
